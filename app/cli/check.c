@@ -1,0 +1,197 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { USUAL_STEPS_SHOWN = 40, MOST_UNREACHED_SHOWN = 20 };
+
+static const double progress_delay = 0.5, progress_interval = 0.2;
+
+typedef struct {
+    bool enabled;
+    double shown_at; /* 0 until it has been */
+} progress_line;
+
+static bool show_progress(void *context, const uw_progress *progress) {
+    progress_line *line = context;
+    if (line->enabled && progress->seconds > progress_delay &&
+        progress->seconds > line->shown_at + progress_interval) {
+        line->shown_at = progress->seconds;
+        fputc('\r', stderr);
+        put_count(stderr, progress->states, "state");
+        fprintf(stderr, ", %.2f million/s, ", (double)progress->states / progress->seconds / 1e6);
+        put_count(stderr, progress->waiting, NULL);
+        fputs(" waiting, ", stderr);
+        put_bytes(stderr, progress->memory);
+        fprintf(stderr, ", %.0f s\x1b[K", progress->seconds);
+    }
+    return !is_interrupted();
+}
+
+static bool has_searched(const uw_check_result *result) {
+    return strcmp(result->properties[0].name, "safety") == 0;
+}
+
+/* ---- For people ---- */
+
+static void print_unreached(const uw_check_result *result) {
+    size_t lines = 0;
+    for (size_t i = 0; i < result->unreached_count; i++) {
+        const uw_statement *statement = &result->unreached[i];
+        if (i > 0 && statement->place.line == statement[-1].place.line &&
+            strcmp(statement->place.file, statement[-1].place.file) == 0)
+            continue;
+        if (lines++ >= MOST_UNREACHED_SHOWN)
+            continue;
+        fputs(lines == 1 ? "Never executed:\n  " : "  ", stdout);
+        print_location(stdout, &statement->place);
+        put_text(stdout, statement->text);
+        putchar('\n');
+    }
+    if (lines > MOST_UNREACHED_SHOWN)
+        printf("  and %zu more lines; --json lists them all\n", lines - MOST_UNREACHED_SHOWN);
+    fputs(lines ? "\n" : "", stdout);
+}
+
+static void print_outcomes(const uw_check_result *result) {
+    put_count(stdout, result->outcome_count, "outcome");
+    printf("%s%s\n", result->properties[0].limit ? " so far" : "", result->outcome_count ? ":" : "");
+    for (size_t i = 0; i < result->outcome_count; i++) {
+        fputs(result->outcomes[i].count ? "  " : "  (no globals)", stdout);
+        print_fields(&result->outcomes[i]);
+        putchar('\n');
+    }
+    putchar('\n');
+}
+
+static void print_property(const command *c, const uw_check_result *result,
+                           const uw_property_result *property) {
+    printf("%s: ", property->name);
+    print_verdict(property->verdict);
+    if (property->verdict == UW_OK) {
+        printf(" (no %s%sruntime error in any schedule%s)",
+               c->no_assert     ? ""
+               : c->no_deadlock ? "failed assertion or "
+                                : "failed assertion, ",
+               c->no_deadlock ? "" : "deadlock or ",
+               c->no_assert || c->no_deadlock ? "; the rest was left out" : "");
+    } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
+        printf(" (not checked: %s)", limit_reason(property->limit));
+    } else if (property->verdict == UW_INCOMPLETE) {
+        printf(" (the search stopped because %s; a bug may lie in what is left)",
+               limit_reason(property->limit));
+    } else {
+        fputs(" after ", stdout);
+        put_count(stdout, result->counterexample->steps, "step");
+    }
+    putchar('\n');
+}
+
+static void print_totals(const uw_check_result *result) {
+    put_count(stdout, result->totals.states, "state");
+    if (result->properties[0].limit) {
+        fputs(" (", stdout);
+        put_count(stdout, result->totals.waiting, NULL);
+        fputs(" still waiting)", stdout);
+    }
+    fputs(", ", stdout);
+    put_count(stdout, result->totals.transitions, "transition");
+    fputs(", ", stdout);
+    put_bytes(stdout, result->totals.memory);
+    printf(", %.2f s on ", result->totals.seconds);
+    put_count(stdout, result->threads, "thread");
+    putchar('\n');
+}
+
+static void print_result(const command *c, const uw_check_result *result, const char *trail_path) {
+    if (result->counterexample) {
+        print_steps(result->counterexample, c->file);
+        print_failure(result->counterexample);
+        putchar('\n');
+    }
+    print_unreached(result);
+    if (c->outcomes && has_searched(result))
+        print_outcomes(result);
+    for (size_t i = 0; i < result->property_count; i++)
+        print_property(c, result, &result->properties[i]);
+    if (has_searched(result))
+        print_totals(result);
+    if (result->verdict == UW_INCOMPLETE && result->properties[0].verdict == UW_OK)
+        puts("To ask about safety alone, add --property safety.");
+    if (trail_path) {
+        fputs("Replay it with: unweave run ", stdout);
+        put_shell_word(stdout, trail_path);
+        putchar('\n');
+    }
+}
+
+/* ---- For programs ---- */
+
+static json_t *result_as_json(const command *c, const uw_check_result *result, const char *trail_path) {
+    json_t *answer = json_answer(result->verdict, result->limit);
+    json_t *properties = json_array();
+    for (size_t i = 0; i < result->property_count; i++) {
+        json_t *property = json_answer(result->properties[i].verdict, result->properties[i].limit);
+        json_object_set_new(property, "name", json_text(result->properties[i].name));
+        json_array_append_new(properties, property);
+    }
+    json_object_set_new(answer, "properties", properties);
+    json_object_set_new(answer, "states", json_count(result->totals.states));
+    json_object_set_new(answer, "transitions", json_count(result->totals.transitions));
+    json_object_set_new(answer, "seconds", json_real(result->totals.seconds));
+    json_object_set_new(answer, "memory", json_count(result->totals.memory));
+    json_object_set_new(answer, "threads", json_count(result->threads));
+    json_object_set_new(answer, "trail", json_text(trail_path));
+    if (result->counterexample) {
+        json_object_set_new(answer, "steps", json_count(result->counterexample->steps));
+        json_add_story(answer, result->counterexample);
+    }
+    if (has_searched(result) && result->properties[0].verdict == UW_OK)
+        json_object_set_new(answer, "unreached", json_statements(result->unreached, result->unreached_count));
+    if (c->outcomes && has_searched(result)) {
+        uw_value list = {.kind = UW_VALUE_LIST, .items = result->outcomes, .count = result->outcome_count};
+        json_object_set_new(answer, "outcomes", json_value(&list));
+    }
+    return answer;
+}
+
+static int check_model(const command *c, const uw_model *model, uw_diagnostics *diagnostics) {
+    progress_line line = {.enabled = is_terminal(stderr)};
+    uw_check_options options = {.property = c->property,
+                                .formula = c->formula,
+                                .ignore_deadlocks = c->no_deadlock,
+                                .ignore_assertions = c->no_assert,
+                                .outcomes = c->outcomes,
+                                .threads = (unsigned)c->threads.value,
+                                .memory = c->memory.value,
+                                .timeout = c->timeout,
+                                .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN),
+                                .progress = show_progress,
+                                .context = &line};
+    print_diagnostics(diagnostics);
+    catch_interrupts();
+    uw_check_result *result = uw_check(model, &options, diagnostics);
+    fputs(line.shown_at > 0 ? "\r\x1b[K" : "", stderr);
+    if (!result)
+        return reject(c, diagnostics);
+    char *trail_path =
+        result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
+    if (c->json)
+        json_print(result_as_json(c, result, trail_path), diagnostics);
+    else
+        print_result(c, result, trail_path);
+    print_diagnostics(diagnostics);
+    int status = status_of(result->verdict);
+    free(trail_path);
+    uw_check_result_free(result);
+    return status;
+}
+
+int check_verb(const command *c, uw_diagnostics *diagnostics) {
+    if (uw_is_trail_file(c->file))
+        return reject_usage(c, "this is a trail; 'unweave run' replays one, and 'check' takes a program");
+    uw_model *model = load_model(c, diagnostics);
+    int status = model ? check_model(c, model, diagnostics) : reject(c, diagnostics);
+    uw_model_free(model);
+    return status;
+}

@@ -1,0 +1,103 @@
+/* cli.h: the command line's parts. They know the library only through unweave.h. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "unweave.h"
+
+enum { STATUS_OK, STATUS_VIOLATION, STATUS_BAD_INPUT, STATUS_INCOMPLETE };
+
+typedef enum { VERB_NONE = 0, VERB_CHECK = 1, VERB_RUN = 2 } verb;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} word_list;
+
+typedef struct {
+    bool given;
+    uint64_t value;
+} optional_count;
+
+/* The command line, parsed. Its strings are those of argv. */
+typedef struct {
+    verb verb;
+    const char *file;
+    bool json, help, version;
+    word_list defines, include_dirs;
+    const char *language, *trail, *property, *formula, *engine, *store, *schedule, *mode;
+    bool fair, no_deadlock, no_assert, no_reduce, outcomes;
+    optional_count threads, memory, seed, steps, show;
+    double timeout;
+} command;
+
+/* options.c */
+/* On failure writes the reason to `problem`. The command must be freed either way. */
+bool parse_command(int argc, char **argv, command *c, char *problem, size_t size);
+void free_command(command *c);
+void print_help(verb about);
+
+/* check.c, run.c: each returns the exit status. */
+int check_verb(const command *c, uw_diagnostics *diagnostics);
+int run_verb(const command *c, uw_diagnostics *diagnostics);
+
+/* common.c */
+int status_of(uw_verdict verdict);
+uw_model *load_model(const command *c, uw_diagnostics *diagnostics);
+/* Report a failure, in the form asked for, and return the exit status. */
+int reject(const command *c, const uw_diagnostics *diagnostics);
+int reject_usage(const command *c, const char *problem);
+/* Writes the trail to --trail, or to NAME.uwt. Returns that path, to be freed, or NULL after an error. */
+char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagnostics);
+/* From now on Ctrl-C only sets a flag; a second one ends the program. */
+void catch_interrupts(void);
+bool is_interrupted(void);
+double seconds_now(void);
+uint64_t steps_to_show(const command *c, uint64_t usually);
+/* Why something stopped short, as a clause. */
+const char *limit_reason(uw_limit limit);
+
+/* terminal.c */
+typedef enum { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW, CYAN } style;
+
+bool is_terminal(FILE *stream);
+size_t terminal_width(FILE *stream);
+void set_style(FILE *stream, style s);
+/* Text that may come from the user: control characters are shown as escapes. Returns the columns used. */
+size_t put_text(FILE *stream, const char *text);
+size_t put_styled(FILE *stream, style s, const char *text);
+size_t text_width(const char *text);
+void put_spaces(FILE *stream, size_t count);
+/* The same, as one word that a shell would read back unchanged. */
+void put_shell_word(FILE *stream, const char *word);
+/* With thousands separators. */
+void put_count(FILE *stream, uint64_t count, const char *noun);
+void put_bytes(FILE *stream, uint64_t bytes);
+
+/* report.c */
+void print_location(FILE *stream, const uw_place *place);
+/* Prints, on standard error, those that have not been printed yet. */
+void print_diagnostics(const uw_diagnostics *diagnostics);
+/* The failing statement, or who waits for what. */
+void print_failure(const uw_run_result *run);
+void print_verdict(uw_verdict verdict);
+/* A record's fields, as "x = 1, a = [0, 2]". */
+void print_fields(const uw_value *record);
+
+/* steps.c */
+void print_steps(const uw_run_result *run, const char *main_file);
+
+/* json.c */
+json_t *json_text(const char *text); /* null for NULL; bytes that are not UTF-8 are read as Latin-1 */
+json_t *json_count(uint64_t count);
+json_t *json_value(const uw_value *value);
+json_t *json_statements(const uw_statement *statements, size_t count);
+/* Adds `message`, `failure`, `waiting` and `last_steps`, where the run has them. */
+void json_add_story(json_t *object, const uw_run_result *run);
+json_t *json_answer(uw_verdict verdict, uw_limit limit);
+/* Adds `errors` and `warnings`, prints the object and frees it. `diagnostics` may be NULL. */
+void json_print(json_t *answer, const uw_diagnostics *diagnostics);
+
+#endif

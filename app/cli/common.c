@@ -1,0 +1,106 @@
+/* What every verb needs: loading, saving, stopping, and giving up. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli.h"
+
+static volatile sig_atomic_t interrupted;
+
+int status_of(uw_verdict verdict) {
+    return verdict == UW_OK           ? STATUS_OK
+           : verdict == UW_INCOMPLETE ? STATUS_INCOMPLETE
+           : verdict == UW_REJECTED   ? STATUS_BAD_INPUT
+                                      : STATUS_VIOLATION;
+}
+
+uw_model *load_model(const command *c, uw_diagnostics *diagnostics) {
+    uw_language language = !c->language                      ? UW_LANGUAGE_BY_EXTENSION
+                           : strcmp(c->language, "par") == 0 ? UW_LANGUAGE_PAR
+                                                             : UW_LANGUAGE_PROMELA;
+    uw_load_options options = {language, c->defines.items, c->defines.count, c->include_dirs.items,
+                               c->include_dirs.count};
+    return uw_model_load(c->file, &options, diagnostics);
+}
+
+int reject(const command *c, const uw_diagnostics *diagnostics) {
+    bool out_of_memory = uw_diagnostics_out_of_memory(diagnostics);
+    uw_verdict verdict = out_of_memory ? UW_INCOMPLETE : UW_REJECTED;
+    if (c->json)
+        json_print(json_answer(verdict, out_of_memory ? UW_LIMIT_MEMORY : UW_LIMIT_NONE), diagnostics);
+    print_diagnostics(diagnostics);
+    return status_of(verdict);
+}
+
+int reject_usage(const command *c, const char *problem) {
+    if (c->json) {
+        json_t *answer = json_answer(UW_REJECTED, UW_LIMIT_NONE);
+        json_object_set_new(answer, "errors",
+                            json_pack("[{s:n, s:i, s:i, s:o}]", "file", "line", 0, "column", 0, "message",
+                                      json_text(problem)));
+        json_print(answer, NULL);
+    }
+    fputs("unweave: ", stderr);
+    put_text(stderr, problem);
+    fprintf(stderr, "\nTry 'unweave %s--help'.\n",
+            c->verb == VERB_CHECK ? "check "
+            : c->verb == VERB_RUN ? "run "
+                                  : "");
+    return STATUS_BAD_INPUT;
+}
+
+static char *default_trail_path(const char *file) {
+    const char *slash = strrchr(file, '/');
+    const char *name = slash ? slash + 1 : file;
+    const char *dot = strrchr(name, '.');
+    int size = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
+    char *path = NULL;
+    return asprintf(&path, "%.*s.uwt", size, name) < 0 ? NULL : path;
+}
+
+char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagnostics) {
+    char *path = c->trail ? strdup(c->trail) : default_trail_path(c->file);
+    if (path && uw_trail_write(trail, path, diagnostics))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static void note_interrupt(int signal_number) {
+    (void)signal_number;
+    interrupted = 1;
+}
+
+void catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool is_interrupted(void) {
+    return interrupted;
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+uint64_t steps_to_show(const command *c, uint64_t usually) {
+    return c->show.given ? c->show.value : usually;
+}
+
+const char *limit_reason(uw_limit limit) {
+    switch (limit) {
+    case UW_LIMIT_MEMORY: return "the memory ran out";
+    case UW_LIMIT_TIME: return "the time ran out";
+    case UW_LIMIT_STEPS: return "its steps ran out";
+    case UW_LIMIT_CANCELLED: return "it was interrupted";
+    case UW_LIMIT_STATE_SIZE: return "a single state grew past 256 MB";
+    case UW_LIMIT_UNSUPPORTED: return "this version checks only safety";
+    case UW_LIMIT_NONE: break;
+    }
+    return "";
+}

@@ -1,0 +1,123 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+json_t *json_text(const char *text) {
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    char *recoded = string ? NULL : malloc(2 * strlen(text) + 1);
+    if (!recoded)
+        return string;
+    size_t size = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at >= 0x80)
+            recoded[size++] = (char)(0xc0 | *at >> 6);
+        recoded[size++] = (char)(*at >= 0x80 ? *at & 0xbf : *at);
+    }
+    string = json_stringn(recoded, size);
+    free(recoded);
+    return string;
+}
+
+json_t *json_count(uint64_t count) {
+    return json_integer((json_int_t)count);
+}
+
+json_t *json_value(const uw_value *value) {
+    if (value->kind == UW_VALUE_NUMBER)
+        return json_integer(value->number);
+    json_t *all = value->kind == UW_VALUE_LIST ? json_array() : json_object();
+    for (const uw_value *item = value->items; item < value->items + value->count; item++) {
+        if (value->kind == UW_VALUE_LIST)
+            json_array_append_new(all, json_value(item));
+        else
+            json_object_set_new(all, item->name, json_value(item));
+    }
+    return all;
+}
+
+static json_t *json_place(const uw_place *place) {
+    return json_pack("{s:o, s:o, s:o}", "file", json_text(place->file), "line", json_count(place->line),
+                     "column", json_count(place->column));
+}
+
+static json_t *json_diagnostic(const uw_diagnostic *diagnostic) {
+    json_t *object = json_place(&diagnostic->place);
+    json_object_set_new(object, "message", json_text(diagnostic->message));
+    return object;
+}
+
+static void append_to(json_t *object, const char *key, json_t *item) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    json_array_append_new(json_object_get(object, key), item);
+}
+
+static json_t *json_statement(const uw_statement *statement) {
+    json_t *object = json_place(&statement->place);
+    json_object_set_new(object, "text", json_text(statement->text));
+    if (statement->thread)
+        json_object_set_new(object, "thread", json_text(statement->thread));
+    if (statement->role)
+        json_object_set_new(object, "proctype", json_text(statement->role));
+    for (const uw_binding *operand = statement->operands;
+         operand && operand < statement->operands + statement->operand_count; operand++)
+        append_to(
+            object, "operands",
+            json_pack("{s:o, s:o}", "name", json_text(operand->name), "value", json_text(operand->value)));
+    for (size_t i = 0; i < statement->note_count; i++)
+        append_to(object, "notes", json_diagnostic(&statement->notes[i]));
+    return object;
+}
+
+json_t *json_statements(const uw_statement *statements, size_t count) {
+    json_t *all = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(all, json_statement(&statements[i]));
+    return all;
+}
+
+static json_t *json_step(const uw_step *step) {
+    json_t *object = json_statement(&step->statement);
+    json_object_set_new(object, "step", json_count(step->number));
+    if (step->partner)
+        json_object_set_new(object, "partner", json_statement(step->partner));
+    for (size_t i = 0; i < step->effect_count; i++)
+        append_to(object, "effects", json_text(step->effects[i]));
+    return object;
+}
+
+void json_add_story(json_t *object, const uw_run_result *run) {
+    if (run->message)
+        json_object_set_new(object, "message", json_text(run->message));
+    if (run->failure)
+        json_object_set_new(object, "failure", json_statement(run->failure));
+    if (run->verdict == UW_DEADLOCK)
+        json_object_set_new(object, "waiting", json_statements(run->waiting, run->waiting_count));
+    for (size_t i = 0; i < run->shown_count; i++)
+        append_to(object, "last_steps", json_step(&run->shown[i]));
+}
+
+json_t *json_answer(uw_verdict verdict, uw_limit limit) {
+    json_t *answer = json_pack("{s:s}", "verdict", uw_verdict_name(verdict));
+    if (limit != UW_LIMIT_NONE)
+        json_object_set_new(answer, "limit", json_string(uw_limit_name(limit)));
+    return answer;
+}
+
+void json_print(json_t *answer, const uw_diagnostics *diagnostics) {
+    json_t *last = NULL;
+    for (size_t i = 0; diagnostics && i < uw_diagnostics_count(diagnostics); i++) {
+        const uw_diagnostic *diagnostic = uw_diagnostics_get(diagnostics, i);
+        json_t *item = json_diagnostic(diagnostic);
+        if (diagnostic->severity == UW_NOTE)
+            append_to(last, "notes", item);
+        else
+            append_to(answer, diagnostic->severity == UW_ERROR ? "errors" : "warnings", last = item);
+    }
+    json_dumpf(answer, stdout, JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(answer);
+}

@@ -1,0 +1,148 @@
+/* Diagnostics and failures, for people. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { TAB_WIDTH = 4, MOST_WAITS_SHOWN = 40 };
+
+void print_location(FILE *stream, const uw_place *place) {
+    set_style(stream, BOLD);
+    put_text(stream, place->file ? place->file : "unweave");
+    if (place->line)
+        fprintf(stream, ":%" PRIu32 ":%" PRIu32, place->line, place->column);
+    fputs(": ", stream);
+    set_style(stream, PLAIN);
+}
+
+/* The line, and under it a caret at the place. */
+static void print_excerpt(FILE *stream, const uw_place *place, style caret) {
+    if (!place->line_text)
+        return;
+    size_t before = 0;
+    size_t marked = 0;
+    int margin = fprintf(stream, "%5" PRIu32 " | ", place->line);
+    uint32_t column = 1;
+    for (const char *at = place->line_text; *at; column++) {
+        char character[5] = {*at++};
+        for (size_t i = 1; i < 4 && ((unsigned char)*at & 0xc0) == 0x80; i++)
+            character[i] = *at++;
+        size_t width =
+            *character == '\t' ? (size_t)fprintf(stream, "%*s", TAB_WIDTH, "") : put_text(stream, character);
+        before += column < place->column ? width : 0;
+        marked += column >= place->column && column < place->column + place->width ? width : 0;
+    }
+    fprintf(stream, "\n%*s", margin, "| ");
+    put_spaces(stream, before);
+    set_style(stream, caret);
+    for (size_t i = 0; i == 0 || i < marked; i++)
+        fputc(i ? '~' : '^', stream);
+    set_style(stream, PLAIN);
+    fputc('\n', stream);
+}
+
+static void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic) {
+    static const char *const words[] = {"error: ", "warning: ", "note: "};
+    static const style styles[] = {RED, YELLOW, CYAN};
+    print_location(stream, &diagnostic->place);
+    put_styled(stream, styles[diagnostic->severity], words[diagnostic->severity]);
+    put_text(stream, diagnostic->message);
+    fputc('\n', stream);
+    print_excerpt(stream, &diagnostic->place, styles[diagnostic->severity]);
+}
+
+void print_diagnostics(const uw_diagnostics *diagnostics) {
+    static size_t printed; /* The program has one list, which only grows. */
+    fflush(stdout);
+    while (printed < uw_diagnostics_count(diagnostics))
+        print_diagnostic(stderr, uw_diagnostics_get(diagnostics, printed++));
+}
+
+static void print_thread(const uw_statement *statement) {
+    printf("%s %s", statement->role ? "process" : "thread", statement->thread);
+    if (statement->role)
+        printf(" (%s)", statement->role);
+}
+
+static void print_operands(const uw_statement *statement) {
+    for (size_t i = 0; i < statement->operand_count; i++) {
+        const uw_binding *operand = &statement->operands[i];
+        fputs(i ? "; " : "", stdout);
+        put_text(stdout, operand->name);
+        fputs(" = ", stdout);
+        put_styled(stdout, CYAN, operand->value);
+    }
+}
+
+static void print_waits(const uw_run_result *run) {
+    for (size_t i = 0; i < run->waiting_count && i < MOST_WAITS_SHOWN; i++) {
+        const uw_statement *wait = &run->waiting[i];
+        if (i == 0 || strcmp(wait->thread, wait[-1].thread) != 0) {
+            fputs("  ", stdout);
+            print_thread(wait);
+            bool has_more = i + 1 < run->waiting_count && strcmp(wait->thread, wait[1].thread) == 0;
+            puts(has_more ? " waits for any of" : " waits for");
+        }
+        fputs("    ", stdout);
+        print_location(stdout, &wait->place);
+        put_text(stdout, wait->text);
+        fputs(wait->operand_count ? "    with " : "", stdout);
+        print_operands(wait);
+        putchar('\n');
+    }
+    if (run->waiting_count > MOST_WAITS_SHOWN)
+        printf("  and %zu more; --json lists them all\n", run->waiting_count - MOST_WAITS_SHOWN);
+}
+
+void print_failure(const uw_run_result *run) {
+    const uw_statement *failure = run->failure;
+    if (failure)
+        print_location(stdout, &failure->place);
+    put_styled(stdout, RED, run->message);
+    if (failure && failure->thread) {
+        fputs(", in ", stdout);
+        print_thread(failure);
+    }
+    putchar('\n');
+    print_waits(run);
+    if (!failure)
+        return;
+    print_excerpt(stdout, &failure->place, RED);
+    if (failure->operand_count) {
+        fputs("  with ", stdout);
+        print_operands(failure);
+        putchar('\n');
+    }
+    for (size_t i = 0; i < failure->note_count; i++)
+        print_diagnostic(stdout, &failure->notes[i]);
+}
+
+void print_verdict(uw_verdict verdict) {
+    put_styled(stdout,
+               verdict == UW_OK           ? GREEN
+               : verdict == UW_INCOMPLETE ? YELLOW
+                                          : RED,
+               uw_verdict_name(verdict));
+}
+
+static void print_value(const uw_value *value) {
+    if (value->kind == UW_VALUE_NUMBER) {
+        if (value->symbol)
+            fputs(value->symbol, stdout);
+        else
+            printf("%" PRId64, value->number);
+        return;
+    }
+    putchar(value->kind == UW_VALUE_LIST ? '[' : '{');
+    print_fields(value);
+    putchar(value->kind == UW_VALUE_LIST ? ']' : '}');
+}
+
+void print_fields(const uw_value *record) {
+    for (size_t i = 0; i < record->count; i++) {
+        fputs(i ? ", " : "", stdout);
+        if (record->kind == UW_VALUE_RECORD)
+            printf("%s = ", record->items[i].name);
+        print_value(&record->items[i]);
+    }
+}

@@ -1,0 +1,245 @@
+/* unweave.h: load a concurrent program, check it, run it, and keep its executions as trails.
+ *
+ * The library has no mutable globals, never prints and never exits. A function that cannot do its job
+ * returns NULL or false, and says why in the diagnostics it was given. A model is immutable, so threads
+ * may share it; it must outlive every result and trail made from it.
+ *
+ * Zero is the default of every option, so `uw_check_options options = {0}` is a whole configuration. */
+#ifndef UNWEAVE_H
+#define UNWEAVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define UW_VERSION "0.1.0"
+
+typedef enum {
+    UW_OK,
+    UW_ASSERTION,
+    UW_DEADLOCK,
+    UW_RUNTIME,
+    UW_CYCLE,
+    UW_CLAIM,
+    UW_NONDETERMINISTIC,
+    UW_RACE,
+    UW_INCOMPLETE,
+    UW_REJECTED
+} uw_verdict;
+
+/* The verdict's word in JSON: "ok", "assertion" and so on. */
+const char *uw_verdict_name(uw_verdict verdict);
+bool uw_verdict_is_violation(uw_verdict verdict);
+
+/* ---- Diagnostics ---- */
+
+/* A stretch of one line of a file. Lines and columns count from 1, columns in characters.
+ * `line` is 0 when the whole file is meant, and `file` is NULL when no file is. */
+typedef struct {
+    const char *file;
+    uint32_t line, column, width;
+    const char *line_text;
+} uw_place;
+
+/* A note belongs to the error or warning before it. */
+typedef enum { UW_ERROR, UW_WARNING, UW_NOTE } uw_severity;
+
+typedef struct {
+    uw_severity severity;
+    uw_place place;
+    const char *message;
+} uw_diagnostic;
+
+typedef struct uw_diagnostics uw_diagnostics;
+
+uw_diagnostics *uw_diagnostics_new(void);
+size_t uw_diagnostics_count(const uw_diagnostics *diagnostics);
+const uw_diagnostic *uw_diagnostics_get(const uw_diagnostics *diagnostics, size_t index);
+/* True if the fault lies with the memory available, not with the input. */
+bool uw_diagnostics_out_of_memory(const uw_diagnostics *diagnostics);
+void uw_diagnostics_free(uw_diagnostics *diagnostics);
+
+/* ---- Models ---- */
+
+typedef enum { UW_LANGUAGE_BY_EXTENSION, UW_LANGUAGE_PROMELA, UW_LANGUAGE_PAR } uw_language;
+
+typedef struct {
+    uw_language language;
+    const char *const *defines; /* "NAME" or "NAME=VALUE", for Promela's preprocessor */
+    size_t define_count;
+    const char *const *include_dirs;
+    size_t include_dir_count;
+} uw_load_options;
+
+typedef struct uw_model uw_model;
+
+/* `options` may be NULL. Warnings can come with a model that loads. */
+uw_model *uw_model_load(const char *path, const uw_load_options *options, uw_diagnostics *diagnostics);
+/* The same for text in memory; `path` names it in messages and anchors its includes. */
+uw_model *uw_model_load_text(const char *path, const char *text, size_t size, const uw_load_options *options,
+                             uw_diagnostics *diagnostics);
+const char *uw_model_path(const uw_model *model);
+void uw_model_free(uw_model *model);
+
+/* ---- Trails ---- */
+
+typedef struct uw_trail uw_trail;
+
+/* Replaces the file atomically: after a failure the old one is whole. */
+bool uw_trail_write(const uw_trail *trail, const char *path, uw_diagnostics *diagnostics);
+/* Loads the model again from the sources inside the file. The trail owns that model. */
+uw_trail *uw_trail_read(const char *path, uw_diagnostics *diagnostics);
+/* True if the name ends in .uwt or the file begins as a trail does. */
+bool uw_is_trail_file(const char *path);
+const uw_model *uw_trail_model(const uw_trail *trail);
+const char *uw_trail_schedule(const uw_trail *trail);
+/* Only for what uw_trail_read returned; a result frees its own trail. */
+void uw_trail_free(uw_trail *trail);
+
+/* ---- Values ---- */
+
+typedef enum { UW_VALUE_NUMBER, UW_VALUE_LIST, UW_VALUE_RECORD } uw_value_kind;
+
+/* Arrays and queues are lists, and so is a channel: of its messages, each a list of fields. */
+typedef struct uw_value {
+    uw_value_kind kind;
+    const char *name; /* set on the items of a record */
+    int64_t number;
+    const char *symbol; /* the number's mtype name, if it has one */
+    const struct uw_value *items;
+    size_t count;
+} uw_value;
+
+/* ---- Running ---- */
+
+/* Why a search or a run ended before it was done. */
+typedef enum {
+    UW_LIMIT_NONE,
+    UW_LIMIT_MEMORY,
+    UW_LIMIT_TIME,
+    UW_LIMIT_STEPS,
+    UW_LIMIT_CANCELLED,
+    UW_LIMIT_STATE_SIZE,
+    UW_LIMIT_UNSUPPORTED
+} uw_limit;
+
+const char *uw_limit_name(uw_limit limit);
+
+/* Something of the model and what it holds, both as text: "level[2]", "1". */
+typedef struct {
+    const char *name, *value;
+} uw_binding;
+
+/* A statement, as one thread meets it. */
+typedef struct {
+    const char *thread; /* as in a schedule */
+    const char *role;   /* the proctype; NULL where threads have no names of their own */
+    const char *text;
+    uw_place place;
+    const uw_diagnostic *notes; /* the macro and the inline calls it came through */
+    size_t note_count;
+    const uw_binding *operands; /* given for a failing or a blocked statement */
+    size_t operand_count;
+} uw_statement;
+
+typedef struct {
+    uint64_t number; /* from 0 */
+    uw_statement statement;
+    const uw_statement *partner; /* the receiving side of a rendezvous */
+    const char *const *effects;  /* "x = 3", "sent req,1 on c", "printed ..." */
+    size_t effect_count;
+} uw_step;
+
+typedef struct {
+    uint64_t seed;
+    const char *schedule;  /* followed first; the rest of the run is random */
+    const uw_trail *trail; /* followed instead, to its end and no further */
+    bool limit_steps;      /* stop after `steps` */
+    uint64_t steps;
+    uint64_t shown_steps; /* how many of the last steps to describe; UINT64_MAX for all */
+    bool show_success;    /* describe them even when nothing fails */
+    bool keep_trail;      /* make a trail even when nothing fails */
+    bool ignore_assertions;
+    /* Both may be NULL. `keep_going` is asked many times a second; false ends the run as incomplete. */
+    void (*print)(void *context, const char *text, size_t size);
+    bool (*keep_going)(void *context);
+    void *context;
+} uw_run_options;
+
+typedef struct {
+    uw_verdict verdict;
+    uw_limit limit;
+    uint64_t steps;
+    double seconds;      /* the execution alone */
+    uw_value globals;    /* a record, in the last state */
+    const char *message; /* what went wrong, or NULL */
+    const uw_statement *failure;
+    const uw_statement *waiting; /* in a deadlock: what each stuck thread could do next */
+    size_t waiting_count;
+    const uw_step *shown;
+    size_t shown_count;
+    const uw_trail *trail; /* after a violation, or on request */
+} uw_run_result;
+
+/* Executes the model once. Returns NULL if the schedule is malformed or cannot be followed. */
+uw_run_result *uw_run(const uw_model *model, const uw_run_options *options, uw_diagnostics *diagnostics);
+void uw_run_result_free(uw_run_result *result);
+
+/* ---- Checking ---- */
+
+typedef struct {
+    uint64_t states, transitions, waiting; /* `waiting` states are stored but not yet expanded */
+    uint64_t memory;                       /* bytes */
+    double seconds;
+} uw_progress;
+
+typedef struct {
+    const char *property; /* "safety", "ltl:NAME", "never", ...; NULL for all that the model states */
+    const char *formula;  /* an LTL formula to check instead, or besides `property` */
+    bool ignore_deadlocks, ignore_assertions;
+    bool outcomes;    /* go on past errors, and collect the final values of every run that ends well */
+    unsigned threads; /* 0: every core */
+    uint64_t memory;  /* bytes; 0: most of what is free */
+    double timeout;   /* seconds; 0: none */
+    uint64_t shown_steps;
+    /* Called on the caller's thread about twenty times a second; false ends the search as incomplete. */
+    bool (*progress)(void *context, const uw_progress *progress);
+    void *context;
+} uw_check_options;
+
+#define UW_MAX_THREADS 1024
+
+typedef struct {
+    const char *name;
+    uw_verdict verdict;
+    uw_limit limit;
+} uw_property_result;
+
+typedef struct {
+    uw_verdict verdict; /* the first violation; else incomplete if any property is; else ok */
+    uw_limit limit;     /* what cut the search short, even if it had found a violation by then */
+    const uw_property_result *properties;
+    size_t property_count;
+    uw_progress totals;
+    unsigned threads;
+    const uw_run_result *counterexample; /* already replayed on the machine */
+    const uw_statement *unreached;       /* after a complete search without errors */
+    size_t unreached_count;
+    const uw_value *outcomes; /* records, in ascending order */
+    size_t outcome_count;
+} uw_check_result;
+
+/* Returns NULL if the model has no such property. */
+uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
+                          uw_diagnostics *diagnostics);
+void uw_check_result_free(uw_check_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

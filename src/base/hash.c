@@ -1,0 +1,8 @@
+#include "base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t uw_hash(const void *bytes, size_t size) {
+    return XXH3_64bits(bytes, size);
+}

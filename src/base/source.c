@@ -1,0 +1,164 @@
+#include "base/source.h"
+
+#include <string.h>
+
+enum { REPLACEMENT_CHARACTER = 0xfffd, LONGEST_QUOTED_LINE = 1000 };
+
+static bool continues_character(char byte) {
+    return ((uint8_t)byte & 0xc0) == 0x80;
+}
+
+size_t uw_utf8_length(const char *bytes, size_t size) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint8_t lead = (uint8_t)bytes[0];
+    if (lead < 0x80)
+        return 1;
+    size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
+    if (length == 0 || length > size)
+        return 0;
+    uint32_t code_point = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (!continues_character(bytes[i]))
+            return 0;
+        code_point = code_point << 6 | ((uint8_t)bytes[i] & 0x3fU);
+    }
+    bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
+    return code_point < least[length] || code_point > 0x10ffff || surrogate ? 0 : length;
+}
+
+const char *uw_shorten(uw_arena *arena, const char *string, size_t most) {
+    size_t characters = 0;
+    for (size_t i = 0; string[i]; i++)
+        if (!continues_character(string[i]) && characters++ == most)
+            return uw_format(arena, "%.*s...", (int)i, string);
+    return string;
+}
+
+static void decode_utf16(uw_text *text, const uint8_t *bytes, size_t size) {
+    size_t high = bytes[0] == 0xff;
+    for (size_t i = 2; i + 1 < size; i += 2) {
+        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
+        uint32_t next = i + 3 < size ? (uint32_t)bytes[i + 2 + high] << 8 | bytes[i + 3 - high] : 0;
+        if ((unit & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+            unit = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
+            i += 2;
+        } else if ((unit & 0xf800) == 0xd800) {
+            unit = REPLACEMENT_CHARACTER;
+        }
+        uw_text_code_point(text, unit);
+    }
+}
+
+static void decode_utf8_or_latin1(uw_text *text, const char *bytes, size_t size) {
+    size_t copied = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (size_t i = copied; i < size;) {
+        size_t length = uw_utf8_length(bytes + i, size - i);
+        if (length == 0) {
+            uw_text_append(text, bytes + copied, i - copied);
+            uw_text_code_point(text, (uint8_t)bytes[i]);
+            copied = ++i;
+        }
+        i += length;
+    }
+    uw_text_append(text, bytes + copied, size - copied);
+}
+
+/* Rewrites the line ends in place, and notes where each line starts. */
+static void split_lines(uw_arena *arena, uw_source *source, char *text, size_t size) {
+    uint32_t kept = 0;
+    UW_PUSH(arena, source->line_starts, 0);
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '\r') {
+            /* A CRLF file that was converted once more has CR CR LF. */
+            i += text[i + 1] == '\r' && text[i + 2] == '\n' ? 2 : text[i + 1] == '\n';
+            text[i] = '\n';
+        }
+        text[kept++] = text[i];
+        if (text[i] == '\n')
+            UW_PUSH(arena, source->line_starts, kept);
+    }
+    text[kept] = '\0';
+    source->text = text;
+    source->size = kept;
+}
+
+uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, size_t size) {
+    uw_source *source = UW_NEW(arena, uw_source);
+    source->path = uw_copy(arena, path, strlen(path));
+    source->raw = uw_copy(arena, bytes, size);
+    source->raw_size = size;
+    uw_text text = {.arena = arena};
+    uw_text_add(&text, "");
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        decode_utf16(&text, (const uint8_t *)source->raw, size);
+    else
+        decode_utf8_or_latin1(&text, source->raw, size);
+    split_lines(arena, source, text.bytes, text.size);
+    return source;
+}
+
+uw_position uw_position_shown(uw_position position) {
+    if (!position.macro)
+        return position;
+    uw_position use = position.macro->use;
+    bool is_argument = position.source == use.source && position.offset >= use.offset &&
+                       position.offset < use.offset + use.size;
+    if (!is_argument)
+        return (uw_position){use.source, use.offset, use.size, position.macro, position.call};
+    return position;
+}
+
+uw_position uw_position_span(uw_position first, uw_position last) {
+    if (first.macro != last.macro) {
+        if (last.macro)
+            last = last.macro->use;
+        if (first.macro) {
+            const uw_expansion *call = first.call;
+            first = first.macro->use;
+            first.call = call;
+        }
+    }
+    if (first.source == last.source && last.offset >= first.offset)
+        first.size = last.offset + last.size - first.offset;
+    return first;
+}
+
+uint32_t uw_position_line(uw_position position) {
+    if (!position.source)
+        return 0;
+    uint32_t low = 1;
+    uint32_t high = position.source->line_starts.count;
+    while (low < high) {
+        uint32_t middle = high - (high - low) / 2;
+        if (position.source->line_starts.items[middle - 1] <= position.offset)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static uint32_t count_characters(const char *bytes, size_t size) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += !continues_character(bytes[i]);
+    return count;
+}
+
+uw_place uw_position_place(uw_arena *arena, uw_position position) {
+    const uw_source *source = position.source;
+    if (!source)
+        return (uw_place){0};
+    uint32_t line = uw_position_line(position);
+    uint32_t start = source->line_starts.items[line - 1];
+    uint32_t end = line < source->line_starts.count ? source->line_starts.items[line] - 1 : source->size;
+    uint32_t size = position.offset + position.size > end ? end - position.offset : position.size;
+    return (uw_place){
+        .file = uw_copy(arena, source->path, strlen(source->path)),
+        .line = line,
+        .column = 1 + count_characters(source->text + start, position.offset - start),
+        .width = count_characters(source->text + position.offset, size),
+        .line_text =
+            end - start > LONGEST_QUOTED_LINE ? NULL : uw_copy(arena, source->text + start, end - start),
+    };
+}

@@ -1,0 +1,33 @@
+#include "front/front.h"
+#include "front/par/par.h"
+
+enum { MOST_CALLS = 10000 };
+
+uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count) {
+    uw_type *type = uw_scalar_type(&model->arena, "semaphore", 32, true);
+    type->role = UW_ROLE_LOCK;
+    if (count)
+        type = uw_array_type(&model->arena, type, count);
+    uw_variable *lock = type ? uw_model_add_variable(model, NULL, name, at, type) : NULL;
+    if (lock)
+        lock->capacity = 1;
+    return lock;
+}
+
+void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
+    model->arithmetic = UW_CHECK_64;
+    model->most_calls = MOST_CALLS;
+    model->most_processes = 1;
+
+    uint32_t errors_before = diagnostics->errors;
+    uw_cursor cursor = uw_cursor_new(model, diagnostics);
+    const uw_type *integer = uw_scalar_type(&model->arena, "integer", 64, true);
+    uw_unit *program = uw_model_add_unit(model, UW_UNIT_PROCESS, "program",
+                                         (uw_position){.source = model->inputs.sources.items[0]});
+    UW_PUSH(&model->arena, model->initial, program);
+    program->body = uw_par_parse(&cursor, integer);
+    if (!cursor.last_error)
+        uw_par_resolve(&cursor, program, integer);
+    if (diagnostics->errors == errors_before)
+        uw_par_build_graphs(model, integer);
+}

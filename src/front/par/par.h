@@ -1,0 +1,17 @@
+/* par.h: the three passes of the .par front end. */
+#ifndef UW_PAR_H
+#define UW_PAR_H
+
+#include "front/cursor.h"
+
+/* Text to a tree whose names are still UW_EXPR_NAME. Declares the arrays, queues and semaphores. */
+uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer);
+/* Binds the names, and gives each procedure, branch and unordered loop body a unit. */
+void uw_par_resolve(uw_cursor *cursor, uw_unit *program, const uw_type *integer);
+/* Gives every unit its graph. */
+void uw_par_build_graphs(uw_model *model, const uw_type *integer);
+
+/* A lock of capacity 1, or with `count` above 0 an array of them. NULL if that is too large. */
+uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count);
+
+#endif

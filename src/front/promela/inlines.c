@@ -1,0 +1,129 @@
+#include <inttypes.h>
+
+#include "front/promela/parser.h"
+
+typedef struct {
+    const uw_token *first, *end;
+} argument;
+
+typedef UW_LIST(argument) argument_list;
+
+void uw_skip_braces(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *opener = uw_peek(c);
+    uw_expect(c, "{");
+    for (unsigned depth = 0; uw_peek(c)->kind != UW_TOKEN_END && (depth || !uw_sees(c, "}")); uw_take(c)) {
+        depth += uw_sees(c, "{");
+        depth -= uw_sees(c, "}");
+    }
+    uw_expect_closer(c, "}", opener);
+}
+
+/* definition = "inline" name "(" [ name { "," name } ] ")" "{" tokens "}" */
+void uw_parse_inline_definition(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    uw_take(c);
+    const uw_token *name = uw_expect_name(c, "a name for the inline", uw_promela_keywords);
+    uw_check_name_is_free(p, name);
+    uw_inline *definition = UW_NEW(c->arena, uw_inline);
+    definition->name = name->text;
+    uw_expect(c, "(");
+    if (!uw_sees(c, ")")) {
+        do
+            UW_PUSH(c->arena, definition->parameters,
+                    uw_expect_name(c, "a parameter's name, with no type", uw_promela_keywords)->text);
+        while (uw_accept(c, ","));
+    }
+    uw_expect(c, ")");
+    definition->body = uw_peek(c);
+    uw_skip_braces(p);
+    definition->end = c->at;
+    if (!c->lost)
+        uw_names_set(c->arena, &p->inlines, definition->name, definition);
+}
+
+/* The runs of tokens between the commas of "(" ... ")". */
+static argument_list read_arguments(uw_cursor *c) {
+    argument_list arguments = {0};
+    const uw_token *opener = uw_peek(c);
+    if (!uw_expect(c, "(") || uw_accept(c, ")"))
+        return arguments;
+    do {
+        const uw_token *first = c->at;
+        for (int depth = 0; uw_peek(c)->kind != UW_TOKEN_END && !uw_sees(c, "}"); uw_take(c)) {
+            if (depth == 0 && (uw_sees(c, ",") || uw_sees(c, ")") || uw_sees(c, ";")))
+                break;
+            depth += uw_sees(c, "(") || uw_sees(c, "[");
+            depth -= uw_sees(c, ")") || uw_sees(c, "]");
+        }
+        if (c->at == first)
+            uw_expected(c, "an argument");
+        UW_PUSH(c->arena, arguments, (argument){first, c->at});
+    } while (uw_accept(c, ","));
+    uw_expect_closer(c, ")", opener);
+    return arguments;
+}
+
+static const uw_token *substitute(uw_parser *p, const uw_inline *definition, argument_list arguments,
+                                  const uw_expansion *call) {
+    uw_arena *arena = p->cursor.arena;
+    uw_token_list tokens = uw_tokens_open(arena);
+    for (const uw_token *token = definition->body; token < definition->end; token++) {
+        argument given = {token, token + 1};
+        for (uint32_t i = 0; i < arguments.count; i++)
+            if (uw_token_is(token, definition->parameters.items[i]))
+                given = arguments.items[i];
+        for (const uw_token *part = given.first; part < given.end; part++) {
+            if (++p->inline_tokens > UW_MAX_TOKENS)
+                uw_refuse(&p->cursor, call->use, "the inlines expand to more than %d tokens", UW_MAX_TOKENS);
+            /* An argument stands where its parameter stood, and remembers where it came from. */
+            uw_token copy = *token;
+            copy.kind = part->kind;
+            copy.text = part->text;
+            copy.at.call = call;
+            if (part != token)
+                copy.argument = part->argument ? part->argument : &part->at;
+            if (part != given.first) {
+                copy.spaced = part->spaced;
+                copy.starts_line = false;
+            }
+            UW_PUSH(arena, tokens, copy);
+        }
+    }
+    return uw_tokens_close(arena, &tokens, tokens.items[tokens.count - 1].at);
+}
+
+uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *name = uw_take(c);
+    uw_inline *definition = uw_names_get(&p->inlines, name->text);
+    argument_list arguments = read_arguments(c);
+    uw_node *node = uw_finish_node(c, uw_node_new(c->arena, UW_NODE_SKIP, name->at), name);
+    if (c->lost)
+        return node;
+    if (definition->active) {
+        uw_complain(c, node->at, "the inline '%s' calls itself", name->text);
+        return node;
+    }
+    if (arguments.count != definition->parameters.count) {
+        uw_complain(c, node->at, "the inline '%s' takes %" PRIu32 " argument%s, not %" PRIu32, name->text,
+                    definition->parameters.count, definition->parameters.count == 1 ? "" : "s",
+                    arguments.count);
+        return node;
+    }
+    uw_expansion *call = UW_NEW(c->arena, uw_expansion);
+    *call = (uw_expansion){name->text, node->at};
+    const uw_token *resume = c->at;
+    uw_expr *outer_result = p->result;
+    p->result = result ? result : outer_result;
+    definition->active = true;
+    c->at = substitute(p, definition, arguments, call);
+    node->kind = UW_NODE_INLINE;
+    node->name = name->text;
+    UW_PUSH(c->arena, node->children, uw_parse_braces(p));
+    c->at = resume;
+    c->lost = false;
+    definition->active = false;
+    p->result = outer_result;
+    return node;
+}

@@ -1,0 +1,129 @@
+/* parser.h: what the parts of the Promela front end share.
+ *
+ * One pass resolves names and builds the syntax tree, since Promela declares before it uses. What may look
+ * ahead (run, goto, remote labels, formulas) is settled at the end. Then flow.c makes the graphs. */
+#ifndef UW_PROMELA_PARSER_H
+#define UW_PROMELA_PARSER_H
+
+#include "front/cursor.h"
+
+extern const char *const uw_promela_keywords[];
+extern const uw_operator uw_prefix_operators[], uw_infix_operators[];
+
+typedef struct uw_scope {
+    struct uw_scope *outer;
+    uw_names variables;
+    uw_variable *channel_counter; /* all `for (m in channel)` loops of one scope share it, as in Spin */
+} uw_scope;
+
+typedef struct {
+    uw_unit *unit;
+    uw_variable_list parameters;
+    uw_names locals, labels;
+} uw_proctype;
+
+typedef struct {
+    const char *name;
+    uw_string_list parameters;
+    const uw_token *body, *end; /* from the opening brace to just past the closing one */
+    bool active;
+} uw_inline;
+
+typedef struct {
+    uw_node *node;
+    const uw_scope *scope;
+    uw_position name_at;
+} uw_goto;
+
+typedef struct {
+    uw_expr *expr;
+    const uw_proctype *proctype;
+    uw_label *label;
+} uw_remote_label;
+
+typedef struct {
+    uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
+    uw_type *bit_type, *byte_type, *channel_type, *symbol_type;
+    uw_names types, subtypes, symbols, inlines, proctypes;
+    uw_scope globals, *scope;
+    uint64_t inline_tokens;
+
+    /* Where the parse stands */
+    uw_proctype *proctype;
+    bool lines_separate; /* a line end can stand for ';' */
+    bool in_formula;
+    bool past_declarations; /* a declaration now takes a step */
+    unsigned loops, d_steps;
+    uw_expr *result; /* where `return` puts its value */
+
+    /* Settled later */
+    UW_LIST(uw_goto) gotos;
+    UW_LIST(uw_label *) labels;
+    UW_LIST(uw_remote_label) remote_labels;
+    uw_expr_list spawns;
+    uw_node_list messages;
+} uw_parser;
+
+/* expressions.c */
+uw_expr *uw_apply_prefix(uw_cursor *cursor, const uw_operator *prefix, const uw_token *first,
+                         uw_expr *operand);
+/* Anything, a whole structure included. */
+uw_expr *uw_parse_expression(uw_parser *p);
+/* A number. */
+uw_expr *uw_parse_value(uw_parser *p);
+uw_expr *uw_parse_bracketed_value(uw_parser *p);
+int64_t uw_parse_constant(uw_parser *p, const char *what, int64_t least, int64_t most);
+/* A variable, element or field; it may be a whole array. After an error it has no type. */
+uw_expr *uw_parse_place(uw_parser *p);
+void uw_parse_arguments(uw_parser *p, uw_expr_list *arguments);
+void uw_parse_receive_arguments(uw_parser *p, uw_expr_list *arguments);
+void uw_flatten_arguments(uw_parser *p, uw_expr_list *arguments, uw_position at);
+void uw_require_number(uw_parser *p, const uw_expr *expr);
+void uw_require_channel(uw_parser *p, const uw_expr *expr);
+void uw_require_assignable(uw_parser *p, const uw_expr *target, const uw_expr *value);
+void uw_forbid_run(uw_parser *p, const uw_expr *expr);
+/* True if the current token starts a new statement just by starting a line. */
+bool uw_at_line_break(const uw_parser *p);
+/* Like uw_accept, but not across such a line break. */
+bool uw_accept_on_line(uw_parser *p, const char *text);
+/* Reports and skips embedded C, if that is what comes next. */
+bool uw_refuse_embedded_c(uw_parser *p);
+
+/* declarations.c */
+void uw_add_basic_types(uw_parser *p);
+bool uw_sees_declaration(const uw_parser *p);
+/* Appends a node for each variable to `sequence`, which is NULL for globals. */
+void uw_parse_declaration(uw_parser *p, uw_node *sequence);
+void uw_parse_typedef(uw_parser *p);
+void uw_parse_parameters(uw_parser *p);
+uw_variable *uw_find_variable(const uw_parser *p, const char *name);
+/* Complains if a new thing cannot have this name. */
+void uw_check_name_is_free(uw_parser *p, const uw_token *name);
+/* Where a name's token was written, through any inline parameters. */
+uw_position uw_name_position(const uw_token *name);
+
+/* statements.c */
+/* "{" sequence "}", in a scope of its own. */
+uw_node *uw_parse_braces(uw_parser *p);
+/* The same in the current scope. */
+uw_node *uw_parse_body(uw_parser *p);
+uw_node *uw_action_node(uw_parser *p, uw_position at, uw_action action);
+
+/* shorthands.c */
+uw_node *uw_parse_for(uw_parser *p);
+uw_node *uw_parse_select(uw_parser *p);
+
+/* inlines.c */
+void uw_parse_inline_definition(uw_parser *p);
+/* `result` is the place that `return` assigns, or NULL. */
+uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result);
+/* Moves past "{" ... "}" without parsing it. */
+void uw_skip_braces(uw_parser *p);
+
+/* formats.c */
+uw_node *uw_parse_printf(uw_parser *p);
+
+/* flow.c */
+void uw_build_graphs(uw_parser *p);
+
+#endif

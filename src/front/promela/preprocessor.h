@@ -1,0 +1,68 @@
+/* preprocessor.h: the C preprocessor, over tokens that keep their positions.
+ *
+ * directives.c reads files and obeys the # lines; macros.c expands what it lets through;
+ * condition.c computes #if. The result has its line ends where gcc's would, because Promela reads them. */
+#ifndef UW_PREPROCESSOR_H
+#define UW_PREPROCESSOR_H
+
+#include "front/cursor.h"
+
+extern const uw_lexicon uw_promela_lexicon;
+
+/* Returns the tokens of the model's main file, ready for a cursor. */
+const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diagnostics);
+
+typedef struct {
+    const char *name;
+    bool takes_arguments, variadic;
+    uw_string_list parameters;
+    uw_token_list body;
+    bool active; /* it is being expanded, so its own name stands for itself */
+} uw_macro;
+
+/* Tokens to be read before any more of the file. */
+typedef struct {
+    uw_token_list tokens;
+    uint32_t next;
+    uw_macro *macro;
+} uw_pending;
+
+typedef struct {
+    uw_position at;
+    bool taken, had_else;
+} uw_conditional;
+
+typedef struct {
+    uw_scanner scanner;
+    uw_token ahead;
+    uint32_t outer_conditionals;
+} uw_open_file;
+
+typedef struct {
+    uw_cursor cursor; /* for its errors and limits */
+    bool sealed, in_condition;
+    UW_LIST(uw_open_file) files;
+    UW_LIST(uw_conditional) conditionals;
+    uw_names macros, sources, included_once;
+    UW_LIST(uw_pending) pending;
+    uint32_t floor;   /* while a list is expanded by itself, the pending lists below it are out of reach */
+    uint64_t work;    /* tokens made so far */
+    uint64_t bytes;   /* and their text */
+    uw_position line; /* of the last token read from a file, outside any macro's arguments */
+} uw_preprocessor;
+
+/* The next token of the files that no directive consumes or hides. */
+uw_token uw_read_file_token(uw_preprocessor *pp);
+/* Counts a token against the limits. */
+void uw_count_token(uw_preprocessor *pp, const uw_token *token);
+
+/* Defines a macro from the tokens after `define`. */
+void uw_define_macro(uw_preprocessor *pp, uw_token_list line, uw_position directive);
+/* The next token with macros expanded. */
+uw_token uw_read_expanded(uw_preprocessor *pp);
+uw_token_list uw_expand_list(uw_preprocessor *pp, uw_token_list tokens);
+
+/* The value of the tokens after `if` or `elif`. */
+bool uw_condition_holds(uw_preprocessor *pp, uw_token_list line, uw_position directive);
+
+#endif

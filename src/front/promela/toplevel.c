@@ -1,0 +1,359 @@
+#include <inttypes.h>
+
+#include "front/front.h"
+#include "front/promela/parser.h"
+#include "front/promela/preprocessor.h"
+
+enum { MOST_PROCESSES = 255, MOST_CHANNELS = 255 };
+
+const char *const uw_promela_keywords[] = {
+    "_",      "_last",        "_nr_pr",   "_pid",     "_priority",  "active",   "assert",
+    "atomic", "bit",          "bool",     "break",    "byte",       "c_code",   "c_decl",
+    "c_expr", "c_state",      "c_track",  "chan",     "D_proctype", "d_step",   "do",
+    "else",   "empty",        "enabled",  "eval",     "false",      "fi",       "for",
+    "full",   "get_priority", "goto",     "hidden",   "if",         "init",     "inline",
+    "int",    "len",          "local",    "ltl",      "mtype",      "nempty",   "never",
+    "nfull",  "notrace",      "np_",      "od",       "of",         "pc_value", "pid",
+    "printf", "printm",       "priority", "proctype", "provided",   "return",   "run",
+    "select", "set_priority", "short",    "show",     "skip",       "timeout",  "trace",
+    "true",   "typedef",      "unless",   "unsigned", "xr",         "xs",       NULL};
+
+typedef struct {
+    uw_parser parser;
+    UW_LIST(const uw_token *) formulas;
+    bool has_init;
+} file;
+
+/* ---- Proctypes and claims ---- */
+
+static void open_proctype(uw_parser *p, uw_unit_kind kind, const uw_token *name) {
+    uw_cursor *c = &p->cursor;
+    p->proctype = UW_NEW(c->arena, uw_proctype);
+    p->proctype->unit = uw_model_add_unit(c->model, kind, name->text, name->at);
+    p->scope = UW_NEW(c->arena, uw_scope);
+    p->scope->outer = &p->globals;
+    p->past_declarations = false;
+}
+
+/* The label in the nearest braces around the jump; failing that, the first of its name anywhere. */
+static uw_label *find_label(const uw_proctype *proctype, const char *name, const uw_scope *scope) {
+    uw_label *latest = uw_names_get(&proctype->labels, name);
+    for (; scope; scope = scope->outer)
+        for (uw_label *label = latest; label; label = label->other)
+            if (label->scope == scope)
+                return label;
+    while (latest && latest->other)
+        latest = latest->other;
+    return latest;
+}
+
+static uw_label *require_label(uw_parser *p, const uw_proctype *proctype, const char *name,
+                               const uw_scope *scope, uw_position at) {
+    uw_label *label = find_label(proctype, name, scope);
+    if (!label) {
+        uw_suggestion suggestion = {.wanted = name};
+        uw_suggest_from(&suggestion, &proctype->labels);
+        uw_complain(&p->cursor, at, "'%s' has no label '%s'%s", proctype->unit->name, name,
+                    uw_suggestion_text(p->cursor.arena, &suggestion));
+    }
+    return label;
+}
+
+static uw_unit *close_proctype(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    uw_unit *unit = p->proctype->unit;
+    const uw_token *error_before = c->last_error;
+    p->lines_separate = true;
+    unit->body = uw_parse_body(p);
+    p->lines_separate = false;
+    if (c->last_error == error_before) {
+        if (!unit->body->children.count)
+            uw_complain(c, unit->at, "the body of '%s' is empty; it needs at least 'skip'", unit->name);
+        UW_EACH (jump, p->gotos)
+            jump->node->destination =
+                require_label(p, p->proctype, jump->node->name, jump->scope, jump->name_at);
+    }
+    p->gotos.count = 0;
+    p->proctype = NULL;
+    p->scope = &p->globals;
+    return unit;
+}
+
+static void parse_priority(uw_parser *p) {
+    if (uw_accept(&p->cursor, "priority")) {
+        p->proctype->unit->priority = uw_parse_constant(p, "a priority", 1, UINT8_MAX);
+        p->cursor.model->has_priorities = true;
+    }
+}
+
+static void activate(uw_parser *p, const uw_unit *unit, int64_t count) {
+    uw_model *model = p->cursor.model;
+    if (model->initial.count + count > MOST_PROCESSES)
+        uw_complain(&p->cursor, unit->at, "this makes more than %d processes", MOST_PROCESSES);
+    for (int64_t i = 0; i < count; i++)
+        UW_PUSH(p->cursor.arena, model->initial, unit);
+}
+
+/* proctype = [ "active" [ "[" constant "]" ] ] ("proctype" | "D_proctype") name parameters
+ *            [ "priority" constant ] [ "provided" "(" value ")" ] body */
+static void parse_proctype(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    int64_t instances = uw_accept(c, "active");
+    if (instances && uw_accept(c, "[")) {
+        instances = uw_parse_constant(p, "the number of instances", 0, MOST_PROCESSES);
+        uw_expect(c, "]");
+    }
+    bool deterministic = uw_accept(c, "D_proctype");
+    if (!deterministic)
+        uw_expect(c, "proctype");
+    const uw_token *name = uw_expect_name(c, "a name for the proctype", uw_promela_keywords);
+    uw_check_name_is_free(p, name);
+    open_proctype(p, UW_UNIT_PROCESS, name);
+    if (!c->lost)
+        uw_names_set(c->arena, &p->proctypes, name->text, p->proctype);
+    p->proctype->unit->deterministic = deterministic;
+    uw_parse_parameters(p);
+    parse_priority(p);
+    if (uw_accept(c, "provided")) {
+        p->proctype->unit->provided = uw_parse_bracketed_value(p);
+        uw_forbid_run(p, p->proctype->unit->provided);
+    }
+    activate(p, close_proctype(p), instances);
+}
+
+/* "init" [ "priority" constant ] body */
+static void parse_init(file *f) {
+    uw_parser *p = &f->parser;
+    const uw_token *word = uw_take(&p->cursor);
+    if (f->has_init)
+        uw_complain(&p->cursor, word->at, "a model can have only one 'init'");
+    f->has_init = true;
+    open_proctype(p, UW_UNIT_PROCESS, word);
+    parse_priority(p);
+    activate(p, close_proctype(p), 1);
+}
+
+static void add_property(uw_parser *p, uw_property property) {
+    uw_model *model = p->cursor.model;
+    UW_EACH (other, model->properties)
+        if (strcmp(other->name, property.name) == 0)
+            uw_complain(&p->cursor, property.at, "there is already a property '%s'", property.name);
+    UW_PUSH(p->cursor.arena, model->properties, property);
+}
+
+static uint32_t count_properties(const uw_model *model, uw_property_kind kind) {
+    uint32_t count = 0;
+    UW_EACH (property, model->properties)
+        count += property->kind == kind;
+    return count;
+}
+
+/* "never" [ name ] body */
+static void parse_never(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *word = uw_take(c);
+    uint32_t earlier = count_properties(c->model, UW_PROPERTY_NEVER);
+    const char *name = uw_peek(c)->kind == UW_TOKEN_NAME ? uw_format(c->arena, "never:%s", uw_take(c)->text)
+                       : earlier ? uw_format(c->arena, "never:never_%" PRIu32, earlier)
+                                 : "never";
+    open_proctype(p, UW_UNIT_CLAIM, word);
+    add_property(p, (uw_property){
+                        .kind = UW_PROPERTY_NEVER, .name = name, .at = word->at, .claim = close_proctype(p)});
+}
+
+/* ("trace" | "notrace") body */
+static void parse_monitor(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *word = uw_take(c);
+    uint32_t spawns_before = p->spawns.count;
+    if (c->model->monitor)
+        uw_complain(c, word->at, "a model can have only one trace or notrace");
+    open_proctype(p, UW_UNIT_MONITOR, word);
+    uw_unit *unit = close_proctype(p);
+    unit->forbids = uw_token_is(word, "notrace");
+    if (unit->variables.count || p->spawns.count > spawns_before)
+        uw_complain(c, word->at, "a %s cannot declare variables or start processes", word->text);
+    c->model->monitor = unit;
+}
+
+/* ---- Formulas. They are parsed last, because they may name what is declared after them. ---- */
+
+static void skip_formula(file *f) {
+    uw_cursor *c = &f->parser.cursor;
+    const uw_token *word = uw_take(c);
+    if (uw_peek(c)->kind == UW_TOKEN_NAME)
+        uw_take(c);
+    uw_skip_braces(&f->parser);
+    if (!c->lost)
+        UW_PUSH(c->arena, f->formulas, word);
+}
+
+/* ltl = "ltl" [ name ] "{" expression [ ";" ] "}" */
+static void parse_formulas(file *f) {
+    uw_parser *p = &f->parser;
+    uw_cursor *c = &p->cursor;
+    uint32_t unnamed = 0;
+    p->in_formula = true;
+    UW_EACH (word, f->formulas) {
+        c->at = *word + 1;
+        const char *name = uw_sees(c, "{") ? uw_format(c->arena, "ltl:ltl_%" PRIu32, unnamed++)
+                                           : uw_format(c->arena, "ltl:%s", uw_take(c)->text);
+        const uw_token *opener = uw_take(c);
+        const uw_expr *formula = uw_parse_value(p);
+        uw_forbid_run(p, formula);
+        uw_accept(c, ";");
+        uw_expect_closer(c, "}", opener);
+        c->lost = false;
+        add_property(
+            p, (uw_property){.kind = UW_PROPERTY_LTL, .name = name, .at = (*word)->at, .formula = formula});
+    }
+    p->in_formula = false;
+}
+
+/* ---- The file ---- */
+
+static void parse_item(file *f) {
+    uw_parser *p = &f->parser;
+    uw_cursor *c = &p->cursor;
+    if (uw_accept(c, ";") || uw_refuse_embedded_c(p))
+        return;
+    if (uw_sees(c, "active") || uw_sees(c, "proctype") || uw_sees(c, "D_proctype")) {
+        parse_proctype(p);
+    } else if (uw_sees(c, "init")) {
+        parse_init(f);
+    } else if (uw_sees(c, "never")) {
+        parse_never(p);
+    } else if (uw_sees(c, "trace") || uw_sees(c, "notrace")) {
+        parse_monitor(p);
+    } else if (uw_sees(c, "ltl")) {
+        skip_formula(f);
+    } else if (uw_sees(c, "typedef")) {
+        uw_parse_typedef(p);
+    } else if (uw_sees(c, "inline")) {
+        uw_parse_inline_definition(p);
+    } else if (uw_sees_declaration(p)) {
+        uw_parse_declaration(p, NULL);
+    } else {
+        static const char *const words[] = {"active", "proctype", "init", "never", "typedef", "inline"};
+        uw_suggestion suggestion = {.wanted = c->at->text};
+        uw_suggest_from(&suggestion, &p->types);
+        const char *nearest_type = suggestion.best;
+        for (size_t i = 0; i < UW_COUNT(words); i++)
+            uw_suggest(&suggestion, words[i]);
+        if (c->at->kind == UW_TOKEN_NAME && c->at[1].kind == UW_TOKEN_NAME && suggestion.best == nearest_type)
+            uw_parse_declaration(p, NULL);
+        else
+            uw_syntax_error(c, "expected a declaration, a proctype, an inline or a claim, but found '%s'%s",
+                            c->at->text, uw_suggestion_text(c->arena, &suggestion));
+    }
+}
+
+/* Moves on to the next word that can only start an item, or to a declaration outside all braces. */
+static void find_next_item(uw_parser *p, const uw_token *start) {
+    static const char *const words[] = {"active",  "proctype", "init",    "never",  "trace",
+                                        "notrace", "ltl",      "typedef", "inline", NULL};
+    uw_cursor *c = &p->cursor;
+    const uw_token *error = c->at;
+    c->lost = false;
+    c->at = start;
+    for (int depth = 0; c->at->kind != UW_TOKEN_END; c->at++) {
+        bool starts_item = uw_sees_any(c, words) || (depth <= 0 && uw_sees_declaration(p));
+        if (c->at > start && c->at >= error && starts_item &&
+            (c->at->starts_line || uw_token_is(c->at - 1, ";")))
+            return;
+        depth += uw_sees(c, "{") || uw_sees(c, "(");
+        depth -= uw_sees(c, "}") || uw_sees(c, ")");
+    }
+}
+
+static void resolve_spawn(uw_parser *p, uw_expr *run) {
+    uw_cursor *c = &p->cursor;
+    const uw_proctype *proctype = uw_names_get(&p->proctypes, run->name);
+    if (!proctype) {
+        uw_suggestion suggestion = {.wanted = run->name};
+        uw_suggest_from(&suggestion, &p->proctypes);
+        uw_complain(c, run->at, "there is no proctype '%s'%s", run->name,
+                    uw_suggestion_text(c->arena, &suggestion));
+        return;
+    }
+    run->unit = proctype->unit;
+    uint32_t wanted = proctype->parameters.count;
+    if (run->arguments.count != wanted) {
+        uw_complain(c, run->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, run->name, wanted,
+                    wanted == 1 ? "" : "s", run->arguments.count);
+        return;
+    }
+    for (uint32_t i = 0; i < wanted; i++) {
+        const uw_type *type = proctype->parameters.items[i]->type;
+        const uw_expr *argument = run->arguments.items[i];
+        if (type->kind != UW_TYPE_RECORD)
+            uw_require_number(p, argument);
+        else if (argument->type != type && argument->kind != UW_EXPR_NAME)
+            uw_complain(c, argument->at, "'%s' needs a '%s' here", run->name, type->name);
+    }
+    uw_flatten_arguments(p, &run->arguments, run->at);
+}
+
+/* Which channel a variable holds is known only at run time, but a message too long for them all is never
+ * right. */
+static void check_message_sizes(uw_parser *p) {
+    uint32_t most = 0;
+    UW_EACH (channel, p->cursor.model->channel_types)
+        most = (*channel)->fields.count > most ? (*channel)->fields.count : most;
+    UW_EACH (node, p->messages)
+        if (most && (*node)->action.arguments.count > most)
+            uw_complain(&p->cursor, (*node)->at,
+                        "this message has %" PRIu32 " fields, but no channel has more than %" PRIu32,
+                        (*node)->action.arguments.count, most);
+}
+
+static void add_label_property(uw_parser *p, uw_property_kind kind, const char *prefix) {
+    uw_model *model = p->cursor.model;
+    UW_EACH (label, p->labels) {
+        if (uw_starts_with((*label)->name, prefix) && (*label)->unit->kind != UW_UNIT_CLAIM) {
+            UW_PUSH(&model->arena, model->properties,
+                    (uw_property){.kind = kind, .name = prefix, .at = (*label)->at});
+            return;
+        }
+    }
+}
+
+void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) {
+    model->arithmetic = UW_WRAP_32;
+    model->named_by_pid = true;
+    model->most_processes = MOST_PROCESSES;
+    model->most_channels = MOST_CHANNELS;
+
+    uint32_t errors_before = diagnostics->errors;
+    file f = {.parser = {.cursor = uw_cursor_new(model, diagnostics)}};
+    uw_parser *p = &f.parser;
+    uw_cursor *c = &p->cursor;
+    p->scope = &p->globals;
+    uw_add_basic_types(p);
+    c->at = uw_preprocess(model, sealed, diagnostics);
+    while (c->at->kind != UW_TOKEN_END) {
+        const uw_token *start = c->at;
+        parse_item(&f);
+        if (c->lost)
+            find_next_item(p, start);
+    }
+    uw_position end = c->at->at;
+    parse_formulas(&f);
+    if (c->last_error) /* What seems missing may just not have been parsed. */
+        return;
+    UW_EACH (run, p->spawns)
+        resolve_spawn(p, *run);
+    UW_EACH (remote, p->remote_labels) {
+        remote->label = require_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
+        if (remote->label)
+            remote->label->watched = true;
+    }
+    check_message_sizes(p);
+    if (!model->initial.count && diagnostics->errors == errors_before)
+        uw_complain(c, end, "no process starts: the model needs an 'init' or an 'active proctype'");
+    if (!count_properties(model, UW_PROPERTY_NEVER))
+        add_label_property(p, UW_PROPERTY_ACCEPT, "accept");
+    add_label_property(p, UW_PROPERTY_PROGRESS, "progress");
+    if (diagnostics->errors == errors_before)
+        uw_build_graphs(p);
+}

@@ -1,0 +1,104 @@
+#include "history/schedule.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char blanks[] = " \t\r\n,";
+
+static bool read_number(const char **at, uint64_t *number) {
+    const char *start = *at;
+    for (*number = 0; **at >= '0' && **at <= '9'; ++*at)
+        if (__builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, **at - '0', number))
+            return false;
+    return *at > start;
+}
+
+static bool accept(const char **at, char wanted) {
+    bool found = **at == wanted;
+    *at += found;
+    return found;
+}
+
+/* word = number { "." number } [ ":" number ] [ "*" number ] */
+static bool read_word(uw_schedule_reader *reader) {
+    const char *word = reader->schedule + reader->start;
+    const char *at = word;
+    uint64_t part = 0;
+    do {
+        if (!read_number(&at, &part))
+            return false;
+    } while (accept(&at, '.'));
+    reader->thread_size = (size_t)(at - word);
+    reader->choice = 0;
+    reader->steps_left = 1;
+    return (!accept(&at, ':') || read_number(&at, &reader->choice)) &&
+           (!accept(&at, '*') || read_number(&at, &reader->steps_left)) &&
+           at == reader->schedule + reader->end;
+}
+
+uw_schedule_status uw_schedule_next(uw_schedule_reader *reader) {
+    while (reader->steps_left == 0) {
+        reader->start = reader->end + strspn(reader->schedule + reader->end, blanks);
+        reader->end = reader->start + strcspn(reader->schedule + reader->start, blanks);
+        if (reader->start == reader->end)
+            return UW_SCHEDULE_END;
+        if (!read_word(reader))
+            return UW_SCHEDULE_MALFORMED;
+    }
+    reader->steps_left--;
+    return UW_SCHEDULE_STEP;
+}
+
+bool uw_schedule_names(const uw_schedule_reader *reader, const char *thread) {
+    return strncmp(thread, reader->schedule + reader->start, reader->thread_size) == 0 &&
+           !thread[reader->thread_size];
+}
+
+uw_position uw_schedule_position(uw_arena *arena, const uw_schedule_reader *reader) {
+    const uw_source *source = uw_source_new(arena, "<schedule>", reader->schedule, strlen(reader->schedule));
+    size_t start = reader->start < source->size ? reader->start : source->size;
+    return (uw_position){
+        .source = source, .offset = (uint32_t)start, .size = (uint32_t)(reader->end - reader->start)};
+}
+
+bool uw_schedule_is_well_formed(uw_arena *arena, const char *schedule, uw_diagnostics *diagnostics) {
+    uw_schedule_reader reader = {.schedule = schedule};
+    uw_schedule_status status = UW_SCHEDULE_STEP;
+    while ((status = uw_schedule_next(&reader)) == UW_SCHEDULE_STEP)
+        reader.steps_left = 0;
+    if (status == UW_SCHEDULE_MALFORMED)
+        uw_error(diagnostics, uw_schedule_position(arena, &reader),
+                 "expected a thread's name, such as 0 or 0.1, then perhaps :MOVE and *TIMES");
+    return status == UW_SCHEDULE_END;
+}
+
+static void add_suffix(uw_text *text, char mark, uint64_t number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%c%" PRIu64, mark, number);
+    uw_text_add(text, digits);
+}
+
+const char *uw_schedule_finish(uw_schedule_writer *writer) {
+    if (writer->repeats) {
+        uw_text_add(&writer->text, writer->text.size ? " " : "");
+        uw_text_add(&writer->text, uw_text_string(&writer->thread));
+        if (writer->choice)
+            add_suffix(&writer->text, ':', writer->choice);
+        if (writer->repeats > 1)
+            add_suffix(&writer->text, '*', writer->repeats);
+    }
+    writer->repeats = 0;
+    return uw_text_string(&writer->text);
+}
+
+void uw_schedule_add(uw_schedule_writer *writer, const char *thread, uint64_t choice) {
+    if (choice != writer->choice || strcmp(thread, uw_text_string(&writer->thread)) != 0) {
+        uw_schedule_finish(writer);
+        writer->thread.size = 0;
+        uw_text_add(&writer->thread, thread);
+        writer->choice = choice;
+    }
+    writer->repeats++;
+}

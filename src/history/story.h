@@ -1,0 +1,47 @@
+/* story.h: an execution in the user's terms: its steps, its failing statement, who waits for what. */
+#ifndef UW_STORY_H
+#define UW_STORY_H
+
+#include "machine/machine.h"
+
+typedef struct {
+    uint32_t offset;
+    const char *thread;
+} uw_lock_hold;
+
+typedef struct {
+    const char *name;
+    int64_t before, after;
+    const char *text;
+} uw_change;
+
+/* Start with `arena` and `machine`, whose program must have been compiled with notes. */
+typedef struct {
+    uw_arena *arena;
+    uw_machine *machine;
+    UW_LIST(uw_step) steps;
+    UW_LIST(uw_lock_hold) holds;
+
+    /* The step under way */
+    const char *thread;
+    bool is_shown, is_rendezvous;
+    uw_string_list effects;
+    UW_LIST(uw_change) changes;
+} uw_story;
+
+/* Makes the story the machine's observer. */
+void uw_story_listen(uw_story *story);
+/* Brackets each move. Steps that are not shown are still followed, to know who holds which lock. */
+void uw_story_begin_step(uw_story *story, const uw_move *move, const char *thread, uint64_t number,
+                         bool is_shown);
+void uw_story_end_step(uw_story *story);
+
+/* The statement to blame for the machine's fault, with its operands; NULL if there is none. */
+const uw_statement *uw_story_failure(uw_story *story);
+/* In a deadlock, each statement that a stuck thread could go on with. */
+const uw_statement *uw_story_waiting(uw_story *story, size_t *count);
+
+/* A statement that belongs to no thread in particular. */
+uw_statement uw_describe_edge(uw_arena *arena, const uw_model *model, const uw_edge *edge);
+
+#endif

@@ -1,0 +1,208 @@
+#include "history/trail.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/names.h"
+#include "front/front.h"
+
+enum { VERSION = 1, TAG_SIZE = 4, SECTION_HEADER = TAG_SIZE + 8, COMPRESSION_LEVEL = 3 };
+/* Offsets in the file's header. */
+enum { MAGIC_SIZE = 8, VERSION_AT = 8, PACKED_SIZE_AT = 12, CHECKSUM_AT = 20, HEADER_SIZE = 28 };
+
+static const char magic[MAGIC_SIZE] = {'\x89', 'U', 'W', 'T', '\r', '\n', '\x1a', '\n'};
+static const size_t largest_trail = (size_t)1 << 31;
+
+const uw_model *uw_trail_model(const uw_trail *trail) {
+    return trail->model;
+}
+
+const char *uw_trail_schedule(const uw_trail *trail) {
+    return trail->schedule;
+}
+
+bool uw_is_trail_file(const char *path) {
+    return uw_ends_with(path, ".uwt") || uw_file_starts_with(path, magic, MAGIC_SIZE);
+}
+
+void uw_trail_free(uw_trail *trail) {
+    if (trail) {
+        uw_model_free(trail->own_model);
+        uw_arena_free(&trail->arena);
+    }
+    free(trail);
+}
+
+/* ---- Writing ---- */
+
+typedef struct {
+    uw_arena arena;
+    const uw_trail *trail;
+    const char *path;
+    uw_diagnostics *diagnostics;
+} writing;
+
+static void add_section(uw_text *content, const char *tag, const char *bytes, size_t size) {
+    char header[SECTION_HEADER];
+    memcpy(header, tag, TAG_SIZE);
+    uw_write_u64(header + TAG_SIZE, size);
+    uw_text_append(content, header, sizeof header);
+    uw_text_append(content, bytes, size);
+}
+
+static void add_string(uw_text *content, const char *tag, const char *string) {
+    add_section(content, tag, string, strlen(string));
+}
+
+static void write_trail(void *context) {
+    writing *w = context;
+    const uw_inputs *inputs = &w->trail->model->inputs;
+    UW_EACH (source, inputs->sources) {
+        if (uw_file_is_same((*source)->path, w->path)) {
+            uw_file_error(w->diagnostics, w->path,
+                          "the trail is not written, because it would replace this source file");
+            return;
+        }
+    }
+    uw_text content = {.arena = &w->arena};
+    add_string(&content, "LANG", inputs->language == UW_LANGUAGE_PAR ? "par" : "promela");
+    UW_EACH (define, inputs->defines)
+        add_string(&content, "DEFN", *define);
+    UW_EACH (folder, inputs->include_dirs)
+        add_string(&content, "INCD", *folder);
+    UW_EACH (source, inputs->sources) {
+        add_string(&content, "PATH", (*source)->path);
+        add_section(&content, "TEXT", (*source)->raw, (*source)->raw_size);
+    }
+    if (w->trail->ignore_assertions)
+        add_string(&content, "NOAS", "");
+    add_string(&content, "SCHD", w->trail->schedule);
+
+    size_t room = ZSTD_compressBound(content.size);
+    char *file = uw_alloc(&w->arena, HEADER_SIZE + room, 1);
+    size_t packed_size =
+        ZSTD_compress(file + HEADER_SIZE, room, content.bytes, content.size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(packed_size))
+        uw_arena_escape(&w->arena);
+    memcpy(file, magic, MAGIC_SIZE);
+    uw_write_u32(file + VERSION_AT, VERSION);
+    uw_write_u64(file + PACKED_SIZE_AT, packed_size);
+    uw_write_u64(file + CHECKSUM_AT, uw_hash(file + HEADER_SIZE, packed_size));
+    int error =
+        content.size > largest_trail ? EFBIG : uw_file_replace(w->path, file, HEADER_SIZE + packed_size);
+    if (error)
+        uw_file_error(w->diagnostics, w->path, "cannot write the trail: %s", strerror(error));
+}
+
+bool uw_trail_write(const uw_trail *trail, const char *path, uw_diagnostics *diagnostics) {
+    writing w = {.trail = trail, .path = path, .diagnostics = diagnostics};
+    bool written = uw_attempt(&w.arena, diagnostics, write_trail, &w);
+    uw_arena_free(&w.arena);
+    return written;
+}
+
+/* ---- Reading ---- */
+
+typedef struct {
+    uw_trail *trail;
+    const char *path;
+    uw_diagnostics *diagnostics;
+    uw_inputs inputs;
+} reading;
+
+static _Noreturn void refuse(const reading *r, const char *why) {
+    uw_file_error(r->diagnostics, r->path, "%s", why);
+    uw_arena_escape(&r->trail->arena);
+}
+
+static void require_sound(const reading *r, bool holds) {
+    if (!holds)
+        refuse(r, "this trail is damaged");
+}
+
+static uw_text unpack(const reading *r, uw_text file) {
+    uw_arena *arena = &r->trail->arena;
+    if (file.size && memcmp(file.bytes, magic, file.size < MAGIC_SIZE ? file.size : MAGIC_SIZE) != 0)
+        refuse(r, "this is not an unweave trail");
+    uint32_t version = file.size >= PACKED_SIZE_AT ? uw_read_u32(file.bytes + VERSION_AT) : VERSION;
+    if (version > VERSION)
+        refuse(r, uw_format(arena,
+                            "this trail is from a newer unweave: its format is %" PRIu32
+                            ", and this one reads up to %d",
+                            version, VERSION));
+    if (file.size < HEADER_SIZE || file.size - HEADER_SIZE < uw_read_u64(file.bytes + PACKED_SIZE_AT))
+        refuse(r, "this trail is cut off");
+    const char *packed = file.bytes + HEADER_SIZE;
+    size_t packed_size = file.size - HEADER_SIZE;
+    unsigned long long size = ZSTD_getFrameContentSize(packed, packed_size);
+    require_sound(r, version > 0 && packed_size == uw_read_u64(file.bytes + PACKED_SIZE_AT) &&
+                         uw_hash(packed, packed_size) == uw_read_u64(file.bytes + CHECKSUM_AT) &&
+                         size <= largest_trail);
+    uw_text content = {.bytes = uw_alloc(arena, (size_t)size, 1), .size = (size_t)size};
+    require_sound(r, ZSTD_decompress(content.bytes, content.size, packed, packed_size) == size);
+    return content;
+}
+
+static void read_section(reading *r, const char *tag, const char *bytes, size_t size) {
+    uw_arena *arena = &r->trail->arena;
+    uw_inputs *inputs = &r->inputs;
+    const char *string = uw_copy(arena, bytes, size);
+    if (strcmp(tag, "LANG") == 0) {
+        require_sound(r, strcmp(string, "par") == 0 || strcmp(string, "promela") == 0);
+        inputs->language = strcmp(string, "par") == 0 ? UW_LANGUAGE_PAR : UW_LANGUAGE_PROMELA;
+    } else if (strcmp(tag, "DEFN") == 0) {
+        UW_PUSH(arena, inputs->defines, string);
+    } else if (strcmp(tag, "INCD") == 0) {
+        UW_PUSH(arena, inputs->include_dirs, string);
+    } else if (strcmp(tag, "PATH") == 0) {
+        uw_source *source = UW_NEW(arena, uw_source);
+        *source = (uw_source){.path = string, .raw = ""};
+        UW_PUSH(arena, inputs->sources, source);
+    } else if (strcmp(tag, "TEXT") == 0) {
+        require_sound(r, inputs->sources.count > 0);
+        inputs->sources.items[inputs->sources.count - 1]->raw = string;
+        inputs->sources.items[inputs->sources.count - 1]->raw_size = size;
+    } else if (strcmp(tag, "NOAS") == 0) {
+        r->trail->ignore_assertions = true;
+    } else if (strcmp(tag, "SCHD") == 0) {
+        r->trail->schedule = string;
+    } else if (*tag < 'a' || *tag > 'z') {
+        refuse(r, "this trail is from a newer unweave: it has a section that this one cannot do without");
+    }
+}
+
+static void read_trail(void *context) {
+    reading *r = context;
+    uw_trail *trail = r->trail;
+    uw_text file = {.arena = &trail->arena};
+    int error = uw_file_read(r->path, largest_trail, &file);
+    if (error)
+        refuse(r, uw_format(&trail->arena, "cannot read this trail: %s", strerror(error)));
+    uw_text content = unpack(r, file);
+    for (size_t at = 0; at < content.size;) {
+        require_sound(r, content.size - at >= SECTION_HEADER);
+        const char *tag = uw_copy(&trail->arena, content.bytes + at, TAG_SIZE);
+        uint64_t size = uw_read_u64(content.bytes + at + TAG_SIZE);
+        at += SECTION_HEADER;
+        require_sound(r, size <= content.size - at);
+        read_section(r, tag, content.bytes + at, size);
+        at += size;
+    }
+    require_sound(r, trail->schedule && r->inputs.sources.count && r->inputs.language);
+    trail->model = trail->own_model = uw_model_reload(&r->inputs, r->diagnostics);
+}
+
+uw_trail *uw_trail_read(const char *path, uw_diagnostics *diagnostics) {
+    reading r = {.trail = calloc(1, sizeof(uw_trail)), .path = path, .diagnostics = diagnostics};
+    if (!r.trail)
+        uw_out_of_memory(diagnostics);
+    else if (uw_attempt(&r.trail->arena, diagnostics, read_trail, &r))
+        return r.trail;
+    uw_trail_free(r.trail);
+    return NULL;
+}

@@ -1,0 +1,294 @@
+#include "machine/compiler.h"
+
+/* Where each routine starts. */
+typedef struct {
+    uw_target *guards, *receives, *inner; /* by point */
+    uw_target *effects;                   /* by edge */
+    uw_target *setups;                    /* by unit */
+    uw_target setup, monitor;
+} entries;
+
+static uw_target entry(uw_compiler *c, uw_target *slot) {
+    if (!*slot)
+        *slot = uw_new_target(c);
+    return *slot;
+}
+
+/* ---- Points and edges ---- */
+
+/* Whether all that follows an option is shut out when that option is open. */
+static bool shuts_out_the_rest(const uw_point *point, uint32_t index) {
+    const uw_option *options = point->options.items;
+    for (uint32_t i = index + 1; i < point->options.count && options[i].tier == options[index].tier; i++)
+        if (!options[i].edge->otherwise)
+            return false;
+    return !point->unit->deterministic;
+}
+
+static void compile_guards(uw_compiler *c, entries *starts, const uw_point *point, bool as_receiver) {
+    uw_target done = uw_new_target(c);
+    if (point->unit->provided && point->options.count) {
+        const uw_edge *first = point->options.items[0].edge;
+        c->site = (uw_site){.edge = first, .offer = first, .resume = (uint32_t)done};
+        c->next_register = UW_FIRST_TEMPORARY;
+        uw_compile_branch(c, point->unit->provided, false, done);
+    }
+    for (uint32_t i = 0; i < point->options.count; i++) {
+        const uw_option *option = &point->options.items[i];
+        if (i > 0 && option->tier != option[-1].tier)
+            uw_emit_jump(c, (uw_instruction){.op = UW_OP_IF_OFFERED}, done);
+        if (!as_receiver || uw_receives(option->edge))
+            uw_compile_offer(c, option->edge, as_receiver, shuts_out_the_rest(point, i),
+                             entry(c, &starts->effects[option->edge->id]));
+    }
+    if (point->unit->deterministic && point->options.count > 1 && !as_receiver) {
+        c->site = (uw_site){.edge = point->options.items[0].edge};
+        uw_emit(c, (uw_instruction){.op = UW_OP_ONE_OFFER});
+    }
+    c->site = (uw_site){0};
+    uw_place_target(c, done);
+    uw_emit(c, (uw_instruction){.op = UW_OP_DONE});
+}
+
+static bool changes_children(const uw_edge *edge) {
+    UW_EACH (action, edge->actions)
+        if (action->kind >= UW_DO_START)
+            return true;
+    return false;
+}
+
+static void compile_edge(uw_compiler *c, entries *starts, const uw_edge *edge) {
+    const uw_point *target = edge->target;
+    uw_instruction ending = {.op = edge->keeps_control ? UW_OP_STEP_HOLD : UW_OP_STEP,
+                             .z = (int32_t)edge->id,
+                             .x = target ? (int32_t)c->layout->pcs[target->id] : 0};
+    uw_target next = 0;
+    /* Going straight on must skip nothing that the machine does between two steps. */
+    if (target && edge->keeps_control && !c->model->has_priorities && !uw_point_is_silent(target) &&
+        !changes_children(edge)) {
+        const uw_edge *only = target->options.count == 1 ? target->options.items[0].edge : NULL;
+        bool is_certain = only && uw_is_always_open(only) && !edge->unit->provided &&
+                          uw_edge_action(only)->kind != UW_DO_SEQUENCE;
+        ending.op = UW_OP_STEP_ON;
+        next = entry(c, is_certain ? &starts->effects[only->id] : &starts->guards[target->id]);
+    }
+    uw_place_target(c, starts->effects[edge->id]);
+    uw_compile_effect(c, edge, ending, next, starts->inner);
+}
+
+static void compile_point(uw_compiler *c, entries *starts, const uw_point *point) {
+    uw_place_target(c, entry(c, &starts->guards[point->id]));
+    compile_guards(c, starts, point, false);
+    bool receives = false;
+    UW_EACH (option, point->options) {
+        receives |= uw_receives(option->edge);
+        if (!uw_is_placed(c, starts->effects[option->edge->id]))
+            compile_edge(c, starts, option->edge);
+    }
+    if (receives && c->model->has_rendezvous) {
+        uw_place_target(c, entry(c, &starts->receives[point->id]));
+        compile_guards(c, starts, point, true);
+    }
+}
+
+/* ---- Initial values ---- */
+
+/* `part` is a variable or one of its fields, and lies at `at`. */
+static void compile_defaults(uw_compiler *c, const uw_variable *part, uw_address at) {
+    const uw_type *element = uw_element_type(part->type);
+    uint32_t length = part->type->size / element->size;
+    for (uint32_t i = 0; i < length && (i < part->initial.count || element->has_defaults); i++) {
+        uw_address item = {at.base, at.offset + (int32_t)(i * element->size)};
+        UW_EACH (field, element->fields)
+            compile_defaults(c, *field, (uw_address){at.base, item.offset + (int32_t)(*field)->offset});
+        c->next_register = UW_FIRST_TEMPORARY;
+        if (i < part->initial.count)
+            uw_compile_fill(c, item, element, i + 1 == part->initial.count ? length - i : 1,
+                            uw_compile_value(c, part->initial.items[i]));
+    }
+}
+
+static void compile_setup(uw_compiler *c, uw_variable_list variables, const uw_area *area) {
+    uw_register base = c->unit ? UW_FRAME : UW_ZERO;
+    c->next_register = UW_FIRST_TEMPORARY;
+    uw_register value = uw_new_registers(c, 1);
+    for (uint32_t i = 0; c->unit && i < c->unit->parameters.count; i++) {
+        uw_emit(c, (uw_instruction){.op = UW_OP_ARGUMENT, .a = value, .x = (int32_t)i});
+        uw_compile_store(c, c->unit->parameters.items[i], value);
+    }
+    for (uint32_t i = 0; i < area->channels.count; i++) {
+        const uw_channel *channel = &area->channels.items[i];
+        if (c->unit)
+            uw_emit(c, (uw_instruction){.op = UW_OP_OWN_CHANNEL, .a = value, .x = (int32_t)i});
+        else
+            uw_emit(c, (uw_instruction){.op = UW_OP_CONSTANT, .a = value, .x = (int32_t)i + 1});
+        uw_emit(
+            c, (uw_instruction){.op = UW_OP_STORE_8,
+                                .b = base,
+                                .c = value,
+                                .x = (int32_t)(c->layout->offsets[channel->variable->id] + channel->within)});
+    }
+    int32_t queues = 0;
+    UW_EACH (variable, variables) {
+        if ((*variable)->type->kind != UW_TYPE_QUEUE) {
+            compile_defaults(c, *variable, (uw_address){base, (int32_t)c->layout->offsets[(*variable)->id]});
+            continue;
+        }
+        UW_EACH (item, (*variable)->initial) {
+            c->next_register = UW_FIRST_TEMPORARY;
+            uw_emit(c, (uw_instruction){.op = UW_OP_APPEND, .c = uw_compile_value(c, *item), .x = queues});
+        }
+        queues++;
+    }
+    uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
+}
+
+/* ---- The monitor ---- */
+
+static void test_event(uw_compiler *c, const uw_edge *edge, bool with_fields, uw_target otherwise) {
+    const uw_action *action = uw_edge_action(edge);
+    c->next_register = UW_FIRST_TEMPORARY;
+    uw_compile_match(c, (uw_instruction){.op = UW_OP_UNLESS_EVENT, .z = action->kind == UW_DO_SEND},
+                     action->target, with_fields ? action->arguments : (uw_expr_list){0}, otherwise);
+}
+
+static void move_monitor(uw_compiler *c, const uw_point *to) {
+    uw_register pc = uw_constant(c, to ? c->layout->pcs[to->id] : 0);
+    uw_emit(c, (uw_instruction){.op = UW_OP_STORE_32, .c = pc, .x = (int32_t)c->layout->monitor_offset});
+    if (to && !to->options.count && c->unit->forbids)
+        uw_emit_fault(c, NULL, UW_FAULT_FORBIDDEN_EVENTS, UW_ZERO);
+    uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
+}
+
+static void compile_monitor_point(uw_compiler *c, const uw_point *point) {
+    uw_target elsewhere = uw_new_target(c);
+    c->next_register = UW_FIRST_TEMPORARY;
+    uw_register pc = uw_new_registers(c, 1);
+    uw_emit(c, (uw_instruction){.op = UW_OP_LOAD_32, .a = pc, .x = (int32_t)c->layout->monitor_offset});
+    uw_emit_jump(c,
+                 (uw_instruction){.op = UW_OP_IF_NE, .b = pc, .c = uw_constant(c, c->layout->pcs[point->id])},
+                 elsewhere);
+    UW_EACH (option, point->options) {
+        uw_target next = uw_new_target(c);
+        if (option->edge->guard)
+            uw_compile_branch(c, option->edge->guard, false, next);
+        if (option->edge->actions.count)
+            test_event(c, option->edge, true, next);
+        move_monitor(c, option->edge->target);
+        uw_place_target(c, next);
+    }
+    uw_place_target(c, elsewhere);
+}
+
+/* It follows only the channels and directions that it mentions. A notrace that loses the thread stops for
+ * good. */
+static void compile_monitor(uw_compiler *c) {
+    uw_target covered = uw_new_target(c);
+    UW_EACH (edge, c->model->edges) {
+        if ((*edge)->unit != c->unit || !(*edge)->actions.count)
+            continue;
+        uw_target next = uw_new_target(c);
+        test_event(c, *edge, false, next);
+        uw_emit_goto(c, covered);
+        uw_place_target(c, next);
+    }
+    uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
+    uw_place_target(c, covered);
+    UW_EACH (point, c->unit->points)
+        compile_monitor_point(c, *point);
+    if (c->unit->forbids)
+        move_monitor(c, NULL);
+    else
+        uw_emit_fault(c, NULL, UW_FAULT_UNMATCHED_EVENT, UW_ZERO);
+}
+
+/* ---- The whole program ---- */
+
+static void compile_unit(uw_compiler *c, entries *starts, const uw_unit *unit) {
+    c->unit = unit;
+    if (unit->kind == UW_UNIT_MONITOR) {
+        uw_place_target(c, entry(c, &starts->monitor));
+        compile_monitor(c);
+    } else if (unit->kind != UW_UNIT_CLAIM) {
+        uw_place_target(c, entry(c, &starts->setups[unit->id]));
+        compile_setup(c, unit->variables, &c->layout->frames[unit->id]);
+        UW_EACH (point, unit->points)
+            if (!(*point)->inner)
+                compile_point(c, starts, *point);
+    }
+}
+
+static const uw_instruction *code_at(const uw_compiler *c, uw_target target) {
+    return target ? c->code.items + c->targets.items[target - 1] : NULL;
+}
+
+static void publish(uw_program *program, const uw_compiler *c, const entries *starts) {
+    const uw_model *model = c->model;
+    uw_stand *stands = UW_NEW_ARRAY(c->arena, uw_stand, c->layout->pc_count);
+    UW_EACH (item, model->points) {
+        const uw_point *point = *item;
+        if (starts->guards[point->id])
+            stands[c->layout->pcs[point->id]] =
+                (uw_stand){code_at(c, starts->guards[point->id]), code_at(c, starts->receives[point->id]),
+                           point, c->layout->frames[point->unit->id].size, uw_point_is_silent(point)};
+    }
+    program->effects = UW_NEW_ARRAY(c->arena, const uw_instruction *, model->edges.count);
+    UW_EACH (edge, model->edges) {
+        program->effects[(*edge)->id] = code_at(c, starts->effects[(*edge)->id]);
+        program->has_silent_edges |= (*edge)->silent;
+        program->has_picks |= uw_edge_action(*edge)->kind == UW_DO_WAKE;
+    }
+    program->setups = UW_NEW_ARRAY(c->arena, const uw_instruction *, model->units.count);
+    UW_EACH (unit, model->units) {
+        program->setups[(*unit)->id] = code_at(c, starts->setups[(*unit)->id]);
+        program->has_children |= (*unit)->children != NULL;
+    }
+    program->stands = stands;
+    program->code = c->code.items;
+    program->code_size = c->code.count;
+    program->sites = c->sites.items;
+    program->setup = code_at(c, starts->setup);
+    program->monitor = code_at(c, starts->monitor);
+    program->assigned = c->assigned;
+    program->register_count = c->register_count;
+}
+
+const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_options options,
+                             uw_diagnostics *diagnostics) {
+    uw_program *program = UW_NEW(arena, uw_program);
+    program->model = model;
+    program->layout = uw_lay_out(arena, model, options.forgotten, diagnostics);
+    uw_compiler c = {.arena = arena,
+                     .model = model,
+                     .layout = &program->layout,
+                     .options = options,
+                     .constants = program->constants,
+                     .constant_end = UW_FIRST_CONSTANT,
+                     .assigned = UW_NEW_ARRAY(arena, bool, model->variables.count)};
+    entries starts = {.guards = UW_NEW_ARRAY(arena, uw_target, model->points.count),
+                      .receives = UW_NEW_ARRAY(arena, uw_target, model->points.count),
+                      .inner = UW_NEW_ARRAY(arena, uw_target, model->points.count),
+                      .effects = UW_NEW_ARRAY(arena, uw_target, model->edges.count),
+                      .setups = UW_NEW_ARRAY(arena, uw_target, model->units.count)};
+    uw_place_target(&c, entry(&c, &starts.setup));
+    compile_setup(&c, model->globals, &program->layout.globals);
+    UW_EACH (unit, model->units)
+        compile_unit(&c, &starts, *unit);
+    uw_link(&c);
+    publish(program, &c, &starts);
+    return program;
+}
+
+const uw_instruction *uw_compile_query(uw_arena *arena, const uw_program *program, const uw_unit *unit,
+                                       const uw_expr *expr, uint32_t *register_count) {
+    uw_compiler c = {.arena = arena,
+                     .model = program->model,
+                     .layout = &program->layout,
+                     .unit = unit,
+                     .next_register = UW_FIRST_TEMPORARY};
+    uw_emit(&c, (uw_instruction){.op = UW_OP_MOVE, .a = UW_CHOICE, .b = uw_compile_value(&c, expr)});
+    uw_emit(&c, (uw_instruction){.op = UW_OP_RETURN});
+    uw_link(&c);
+    *register_count = c.register_count;
+    return c.code.items;
+}

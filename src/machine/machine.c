@@ -1,0 +1,81 @@
+/* A machine's life, and questions put to it from outside. */
+#include "machine/runtime.h"
+
+static bool make_registers(uw_machine *m, uint32_t count) {
+    if (count <= m->level_size)
+        return true;
+    if (!UW_RESERVE(m->budget, m->registers, (size_t)count * UW_LEVELS))
+        return false;
+    m->level_size = count;
+    for (size_t level = 0; level < UW_LEVELS; level++)
+        memcpy(m->registers.items + level * count, m->program->constants, sizeof m->program->constants);
+    return true;
+}
+
+bool uw_machine_init(uw_machine *m, const uw_program *program, uw_budget *budget) {
+    const uw_area *globals = &program->layout.globals;
+    *m = (uw_machine){.program = program,
+                      .stands = program->stands,
+                      .pc_mask = program->layout.pc_mask,
+                      .holder = UW_NOBODY,
+                      .budget = budget};
+    UW_EACH (channel, globals->channels)
+        m->channels[++m->channel_count] = *channel;
+    size_t most_fields = 0;
+    UW_EACH (type, program->model->channel_types)
+        most_fields = (*type)->fields.count > most_fields ? (*type)->fields.count : most_fields;
+    if (!make_registers(m, program->register_count + 1) || !UW_RESERVE(budget, m->frames, 8) ||
+        !UW_RESERVE(budget, m->moves, 32) || !UW_RESERVE(budget, m->handshake_fields, most_fields) ||
+        !UW_RESERVE(budget, m->taken, (size_t)program->model->edges.count + 1))
+        return uw_fail(m, UW_FAULT_MEMORY, 0);
+    return uw_reserve_state(m, (size_t)globals->size + UW_QUEUE_GAP);
+}
+
+void uw_machine_free(uw_machine *m) {
+    UW_RELEASE(m->budget, m->state);
+    UW_RELEASE(m->budget, m->frames);
+    UW_RELEASE(m->budget, m->moves);
+    UW_RELEASE(m->budget, m->registers);
+    UW_RELEASE(m->budget, m->handshake_fields);
+    UW_RELEASE(m->budget, m->saved);
+    UW_RELEASE(m->budget, m->picks);
+    UW_RELEASE(m->budget, m->taken);
+    UW_RELEASE(m->budget, m->inner_watch.state);
+}
+
+bool uw_machine_start(uw_machine *m) {
+    const uw_program *program = m->program;
+    const uw_model *model = program->model;
+    if (!uw_load(m, NULL, 0))
+        return false;
+    if (model->monitor)
+        uw_write_u32(m->state.items + program->layout.monitor_offset,
+                     program->layout.pcs[model->monitor->entry->id]);
+    if (uw_interpret(m, program->setup, 0, 0) == UW_FAULTED)
+        return false;
+    UW_EACH (unit, model->initial)
+        if (!uw_spawn(m, *unit, NULL, (*unit)->priority))
+            return false;
+    return !program->has_silent_edges || uw_settle(m, 0, UW_RELEASED, true) != UW_FAULTED;
+}
+
+bool uw_is_proper_end(const uw_machine *m) {
+    for (uint32_t frame = 0; frame < m->frames.count; frame++)
+        if (!(uw_stand_of(m, frame)->point->marks & UW_MARK_END))
+            return false;
+    return true;
+}
+
+bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value) {
+    if (uw_expr_contains(expr, UW_EXPR_SPAWN))
+        return false;
+    uint32_t register_count = 0;
+    const uw_unit *unit = frame < m->frames.count ? uw_unit_of(m, frame) : NULL;
+    const uw_instruction *query = uw_compile_query(arena, m->program, unit, expr, &register_count);
+    uw_fault fault = m->fault;
+    bool known =
+        make_registers(m, register_count) && uw_interpret(m, query, unit ? frame : 0, 0) != UW_FAULTED;
+    *value = m->registers.items[UW_CHOICE];
+    m->fault = fault;
+    return known;
+}

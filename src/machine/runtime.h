@@ -1,0 +1,70 @@
+/* runtime.h: what the interpreter and the code behind its larger instructions share. */
+#ifndef UW_RUNTIME_H
+#define UW_RUNTIME_H
+
+#include "machine/machine.h"
+
+enum { UW_LEVELS = 8, UW_COPY_CHUNK = 32 };
+
+/* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
+uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
+/* The same from inside a routine, on the next level's registers. */
+uw_status uw_interpret_nested(uw_machine *m, const uw_instruction *routine, uint32_t frame);
+
+/* Returns false, for `return uw_fail(...)`. The interpreter fills in the site. */
+static inline bool uw_fail(uw_machine *m, uw_fault_kind kind, int64_t value) {
+    m->fault = (uw_fault){.kind = kind, .frame = UW_NOBODY, .value = value};
+    return false;
+}
+
+/* Pushes a plain move, to be filled in further. NULL if memory has run out. */
+static inline uw_move *uw_push_move(uw_machine *m, uint32_t frame, uint32_t edge) {
+    if (!UW_RESERVE(m->budget, m->moves, m->moves.count + 1)) {
+        uw_fail(m, UW_FAULT_MEMORY, 0);
+        return NULL;
+    }
+    uw_move *move = &m->moves.items[m->moves.count++];
+    *move = (uw_move){.frame = frame, .edge = edge, .partner = UW_NOBODY, .timeout = m->timeout};
+    return move;
+}
+
+/* state.c */
+/* Brings the tables up to date, from the frame `first` on, which starts at `offset`. */
+bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset);
+bool uw_insert_bytes(uw_machine *m, size_t offset, size_t size);
+void uw_remove_bytes(uw_machine *m, size_t offset, size_t size);
+
+/* frames.c */
+bool uw_spawn(uw_machine *m, const uw_unit *unit, const int64_t *arguments, int64_t priority);
+bool uw_may_start(uw_machine *m, uint32_t parent, const uw_unit *unit);
+bool uw_start_child(uw_machine *m, uint32_t parent, const uw_unit *unit, const int64_t *arguments);
+bool uw_start_children(uw_machine *m, uint32_t parent, const uw_unit *unit, int64_t first, int64_t last,
+                       bool dormant);
+void uw_wake(uw_machine *m, uint32_t frame);
+void uw_remove_frame(uw_machine *m, uint32_t frame);
+bool uw_offer_children(uw_machine *m, uint32_t frame, uint32_t edge);
+/* The process with that pid, or the first of the unit; UW_NOBODY if there is none, or it is of another unit.
+ */
+uint32_t uw_find_process(const uw_machine *m, int64_t pid, bool first, int32_t unit);
+
+/* queues.c */
+bool uw_append_item(uw_machine *m, uint32_t queue, int64_t value);
+void uw_drop_item(uw_machine *m, uint32_t queue, int64_t position);
+bool uw_offer_items(uw_machine *m, uint32_t frame, uint32_t edge, uint32_t queue);
+
+/* channels.c: each takes its instruction and the registers. */
+enum { UW_NO_MESSAGE = -1, UW_FIND_FAILED = -2 };
+int64_t uw_find_message(uw_machine *m, const uw_channel *channel, const uw_instruction *find,
+                        const int64_t *registers);
+bool uw_event_matches(const uw_machine *m, const uw_instruction *test, const int64_t *registers);
+bool uw_send(uw_machine *m, const uw_channel *channel, const uw_instruction *send, int64_t *registers);
+bool uw_receive(uw_machine *m, const uw_channel *channel, const uw_instruction *receive, int64_t *registers);
+bool uw_offer_handshakes(uw_machine *m, const uw_channel *channel, const uw_instruction *offer,
+                         int64_t *registers);
+
+/* moves.c */
+bool uw_is_enabled(uw_machine *m, int64_t pid, int64_t *enabled);
+/* Passes every silent edge that needs no choice, from `frame` on. `status` is that of the step just made. */
+uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshaped);
+
+#endif

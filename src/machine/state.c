@@ -1,0 +1,214 @@
+#include "machine/runtime.h"
+
+bool uw_reserve_state(uw_machine *m, size_t size) {
+    if (size > UW_MAX_STATE_SIZE)
+        return uw_fail(m, UW_FAULT_STATE_SIZE, 0);
+    return UW_RESERVE(m->budget, m->state, size + UW_STATE_SLACK) || uw_fail(m, UW_FAULT_MEMORY, 0);
+}
+
+bool uw_insert_bytes(uw_machine *m, size_t offset, size_t size) {
+    if (!uw_reserve_state(m, m->state.count + size))
+        return false;
+    uint8_t *gap = m->state.items + offset;
+    if (offset < m->state.count) {
+        memmove(gap + size, gap, m->state.count - offset);
+        memset(gap, 0, size);
+    }
+    m->state.count += size;
+    return true;
+}
+
+void uw_remove_bytes(uw_machine *m, size_t offset, size_t size) {
+    m->state.count -= size;
+    memmove(m->state.items + offset, m->state.items + offset + size, m->state.count - offset);
+    memset(m->state.items + m->state.count, 0, size);
+}
+
+/* ---- Scanning ---- */
+
+static uint32_t child_count(const uw_machine *m, uint32_t frame) {
+    const uw_variable *children = uw_unit_of(m, frame)->children;
+    return children ? uw_read_u32(m->state.items + m->frames.items[frame].offset +
+                                  m->program->layout.offsets[children->id])
+                    : 0;
+}
+
+/* A frame is the first child of the one before it, or else the next child of that one's nearest ancestor with
+ * more. */
+static void place_in_tree(uw_machine *m, uint32_t index, const uw_unit *unit) {
+    uw_frame *frames = m->frames.items;
+    uw_frame *frame = &frames[index];
+    uint32_t parent = index - 1;
+    uint32_t rank = 0;
+    while (parent != UW_NOBODY && rank == child_count(m, parent)) {
+        rank = frames[parent].rank + 1;
+        parent = frames[parent].parent;
+    }
+    *frame = (uw_frame){.offset = frame->offset, .parent = parent, .rank = rank, .outer = parent};
+    if (parent == UW_NOBODY)
+        return;
+    frame->depth = frames[parent].depth + 1;
+    frame->calls = frames[parent].calls + (unit->kind == UW_UNIT_PROCEDURE && !unit->is_iteration);
+    frame->in_atomic = frames[parent].in_atomic || uw_stand_of(m, parent)->point->in_atomic;
+    while (uw_unit_of(m, frame->outer) != unit->outer)
+        frame->outer = frames[frame->outer].outer;
+}
+
+static void number_channels(uw_machine *m) {
+    const uw_layout *layout = &m->program->layout;
+    m->channel_count = layout->globals.channels.count;
+    for (uint32_t i = 0; i < m->frames.count; i++) {
+        m->frames.items[i].first_channel = m->channel_count + 1;
+        UW_EACH (channel, layout->frames[uw_unit_of(m, i)->id].channels) {
+            m->channels[++m->channel_count] = *channel;
+            m->channels[m->channel_count].offset += m->frames.items[i].offset;
+        }
+    }
+}
+
+bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset) {
+    const uw_program *program = m->program;
+    const uint8_t *state = m->state.items;
+    uint32_t count = first;
+    for (uint32_t pc = 0; (pc = uw_read_u32(state + offset) & m->pc_mask) != 0; count++) {
+        if (!UW_RESERVE(m->budget, m->frames, (size_t)count + 1))
+            return uw_fail(m, UW_FAULT_MEMORY, 0);
+        m->frames.items[count].offset = offset;
+        offset += m->stands[pc].frame_size;
+        /* The zeros at the end of a state that has just been loaded may not all be there yet. */
+        if ((size_t)offset + UW_STATE_SLACK > m->state.capacity) {
+            if (!uw_reserve_state(m, offset))
+                return false;
+            state = m->state.items;
+        }
+    }
+    m->frames.count = count;
+    m->frames_end = offset;
+    m->shape = ++m->shapes;
+    for (uint32_t i = first; program->has_children && i < count; i++)
+        place_in_tree(m, i, uw_unit_of(m, i));
+    if (program->layout.has_local_channels)
+        number_channels(m);
+    return true;
+}
+
+/* ---- Loading and saving ---- */
+
+uint8_t *uw_begin_load(uw_machine *m, size_t size) {
+    if (!uw_reserve_state(m, size))
+        return NULL;
+    if (m->state.count > size)
+        memset(m->state.items + size, 0, m->state.count - size);
+    m->state.count = size;
+    return m->state.items;
+}
+
+bool uw_end_load(uw_machine *m) {
+    const uw_layout *layout = &m->program->layout;
+    m->holder = UW_NOBODY;
+    m->moves.count = m->saved.count = m->picks.count = 0;
+    if (!uw_scan_frames(m, 0, layout->globals.size))
+        return false;
+    m->state.count = layout->queues.count ? uw_queue_offset(m, layout->queues.count) : m->frames_end;
+    return !layout->queues.count || uw_reserve_state(m, m->state.count);
+}
+
+bool uw_load(uw_machine *m, const uint8_t *bytes, size_t size) {
+    uint8_t *state = uw_begin_load(m, size);
+    if (state && size)
+        memcpy(state, bytes, size);
+    return state && uw_end_load(m);
+}
+
+/* States are short, and the library's memcpy would spend longer deciding how to copy than copying. */
+static void copy_chunks(uint8_t *to, const uint8_t *from, size_t size) {
+    for (size_t at = 0; at < size; at += UW_COPY_CHUNK) {
+        memcpy(to + at, from + at, UW_COPY_CHUNK);
+        __asm__("" : "+r"(at)); /* Keeps the compiler from turning the loop back into that call. */
+    }
+}
+
+bool uw_save(uw_machine *m, uw_snapshot *snapshot) {
+    *snapshot = (uw_snapshot){m->saved.count, m->state.count, m->shape, m->holder};
+    size_t end = snapshot->at + (snapshot->size / UW_COPY_CHUNK + 1) * UW_COPY_CHUNK;
+    if (!UW_RESERVE(m->budget, m->saved, end))
+        return uw_fail(m, UW_FAULT_MEMORY, 0);
+    copy_chunks(m->saved.items + snapshot->at, m->state.items, snapshot->size);
+    m->saved.count = end;
+    return true;
+}
+
+void uw_restore(uw_machine *m, const uw_snapshot *snapshot) {
+    if (m->state.count > snapshot->size)
+        memset(m->state.items + snapshot->size, 0, m->state.count - snapshot->size);
+    copy_chunks(m->state.items, m->saved.items + snapshot->at, snapshot->size);
+    m->state.count = snapshot->size;
+    m->holder = snapshot->holder;
+    if (m->shape != snapshot->shape) {
+        uw_scan_frames(m, 0, m->program->layout.globals.size); /* It had room for these frames before. */
+        m->shape = snapshot->shape;
+    }
+}
+
+void uw_forget(uw_machine *m) {
+    const uw_layout *layout = &m->program->layout;
+    UW_EACH (variable, layout->forgotten)
+        memset(m->state.items + layout->offsets[(*variable)->id], 0, 2 * (size_t)(*variable)->type->size);
+}
+
+bool uw_watch_for_loop(uw_machine *m, uw_loop_watch *watch, uint64_t position, bool *repeated) {
+    enum { FIRST_SAVED_VISIT = 8 }; /* Most runs end before it is worth looking. */
+    size_t size = m->state.count;
+    *repeated = watch->visits >= FIRST_SAVED_VISIT && watch->position == position &&
+                watch->state.count == size && memcmp(watch->state.items, m->state.items, size) == 0;
+    if (++watch->visits < FIRST_SAVED_VISIT)
+        return true;
+    if ((watch->visits & (watch->visits - 1)) == 0) {
+        if (!UW_RESERVE(m->budget, watch->state, size + 1))
+            return uw_fail(m, UW_FAULT_MEMORY, 0);
+        memcpy(watch->state.items, m->state.items, size);
+        watch->state.count = size;
+        watch->position = position;
+    }
+    if (watch->visits % 256 == 0 && m->observer.keep_going && !m->observer.keep_going(m->observer.context))
+        return uw_fail(m, UW_FAULT_INTERRUPTED, 0);
+    return true;
+}
+
+/* ---- Finding things ---- */
+
+uint32_t uw_subtree_end(const uw_machine *m, uint32_t frame) {
+    uint32_t end = frame + 1;
+    while (m->program->has_children && end < m->frames.count &&
+           m->frames.items[end].depth > m->frames.items[frame].depth)
+        end++;
+    return end;
+}
+
+uint32_t uw_variable_offset(const uw_machine *m, const uw_variable *variable, uint32_t frame) {
+    uint32_t offset = m->program->layout.offsets[variable->id];
+    if (!variable->owner)
+        return offset;
+    while (uw_unit_of(m, frame) != variable->owner)
+        frame = m->frames.items[frame].outer;
+    return m->frames.items[frame].offset + offset;
+}
+
+uint32_t uw_queue_offset(const uw_machine *m, uint32_t index) {
+    const uw_layout *layout = &m->program->layout;
+    uint32_t offset = m->frames_end + UW_QUEUE_GAP;
+    for (uint32_t i = 0; i < index; i++)
+        offset += UW_QUEUE_ITEM * uw_read_u32(m->state.items + layout->offsets[layout->queues.items[i]->id]);
+    return offset;
+}
+
+void uw_name_thread(const uw_machine *m, uint32_t frame, uw_text *name) {
+    while (uw_unit_of(m, frame)->kind == UW_UNIT_PROCEDURE)
+        frame = m->frames.items[frame].parent;
+    const uw_variable *number = uw_unit_of(m, frame)->number;
+    if (number) {
+        uw_name_thread(m, m->frames.items[frame].parent, name);
+        uw_text_add(name, ".");
+    }
+    uw_text_number(name, number ? uw_read_u32(m->state.items + uw_variable_offset(m, number, frame)) : frame);
+}

@@ -1,0 +1,128 @@
+#include "machine/transition.h"
+
+#include "machine/runtime.h"
+
+enum {
+    FUEL = 64,
+    /* Below this, every path through an atomic sequence is walked, and counted, as Spin does. */
+    FORKS_BEFORE_REMEMBERING = 512
+};
+
+static bool push_fork(uw_expander *x, size_t first_move) {
+    uw_machine *m = x->machine;
+    if (!UW_RESERVE(m->budget, x->forks, x->forks.count + 1))
+        return uw_fail(m, UW_FAULT_MEMORY, 0);
+    uw_fork *fork = &x->forks.items[x->forks.count++];
+    fork->first = fork->next = first_move;
+    fork->end = m->moves.count;
+    fork->within = fork->made = 0;
+    x->at_fork = true;
+    return uw_save(m, &fork->state);
+}
+
+bool uw_expand(uw_expander *x) {
+    x->forks.count = 0;
+    x->forks_met = 0;
+    return uw_offer_all(x->machine) && push_fork(x, 0);
+}
+
+/* Sets `is_new` unless this expansion is known to have been here, with the same holder. */
+static bool visit_fork(uw_expander *x, bool *is_new) {
+    uw_machine *m = x->machine;
+    *is_new = true;
+    if (++x->forks_met < FORKS_BEFORE_REMEMBERING)
+        return true;
+    if (x->forks_met == FORKS_BEFORE_REMEMBERING)
+        uw_byte_set_clear(&x->seen);
+    if (x->forks_met % 1024 == 0 && m->observer.keep_going && !m->observer.keep_going(m->observer.context))
+        return uw_fail(m, UW_FAULT_INTERRUPTED, 0);
+    uint8_t *end = m->state.items + m->state.count;
+    uw_write_u32(end, m->holder);
+    uw_set_result result =
+        uw_byte_set_add(m->budget, &x->seen, m->state.items, m->state.count + sizeof m->holder);
+    uw_write_u32(end, 0);
+    *is_new = result == UW_SET_ADDED;
+    return result != UW_SET_FULL || uw_fail(m, UW_FAULT_MEMORY, 0);
+}
+
+/* Goes on while the holder has just one move. Returns UW_HELD only if that would be for ever. */
+static uw_status run_on(uw_expander *x, size_t first_move) {
+    uw_machine *m = x->machine;
+    x->watch.visits = 0;
+    for (;;) {
+        bool repeated = false;
+        if (!uw_watch_for_loop(m, &x->watch, m->holder, &repeated) || (!repeated && !uw_offer_held(m)))
+            return UW_FAULTED;
+        if (repeated)
+            return UW_HELD;
+        if (m->moves.count == first_move)
+            return UW_RELEASED;
+        if (m->moves.count > first_move + 1 || m->moves.items[first_move].span)
+            return UW_BRANCHED;
+        uw_move move = m->moves.items[--m->moves.count];
+        m->fuel = FUEL;
+        uw_status status = uw_make_move(m, &move, move.value);
+        if (status != UW_HELD)
+            return status;
+    }
+}
+
+uw_outcome uw_next_transition(uw_expander *x) {
+    uw_machine *m = x->machine;
+    for (;;) {
+        uw_fork *fork = &x->forks.items[x->forks.count - 1];
+        if (fork->next == fork->end) {
+            if (x->forks.count == 1)
+                return UW_NO_MORE;
+            uw_discard(m, &fork->state);
+            x->forks.count--;
+            continue;
+        }
+        if (!x->at_fork)
+            uw_restore(m, &fork->state);
+        x->at_fork = false;
+        m->moves.count = fork->end;
+        const uw_move *move = &m->moves.items[fork->next];
+        int64_t value = (int64_t)((uint64_t)move->value + fork->within);
+        bool is_last_value = fork->within == move->span;
+        fork->next += is_last_value;
+        fork->within = is_last_value ? 0 : fork->within + 1;
+        fork->made++;
+
+        m->fuel = FUEL;
+        uw_status status = uw_make_move(m, move, value);
+        if (status == UW_HELD)
+            status = run_on(x, fork->end);
+        if (status == UW_RELEASED) {
+            if (m->program->layout.forgotten.count)
+                uw_forget(m);
+            return UW_SUCCESSOR;
+        }
+        bool is_new = false;
+        if (status == UW_FAULTED || (status == UW_BRANCHED && !visit_fork(x, &is_new)) ||
+            (is_new && !push_fork(x, fork->end)))
+            return UW_FAILURE;
+    }
+}
+
+const uw_move *uw_first_move(const uw_expander *x) {
+    const uw_fork *fork = x->forks.items;
+    return &x->machine->moves.items[fork->next - (fork->within == 0)];
+}
+
+bool uw_note_decisions(const uw_expander *x, uw_decisions *decisions) {
+    uw_machine *m = x->machine;
+    if (!UW_RESERVE(m->budget, *decisions, decisions->count + x->forks.count))
+        return uw_fail(m, UW_FAULT_MEMORY, 0);
+    for (const uw_fork *fork = x->forks.items; fork < x->forks.items + x->forks.count; fork++)
+        if (fork->end > fork->first + 1 || m->moves.items[fork->first].span)
+            decisions->items[decisions->count++] = fork->made - 1;
+    return true;
+}
+
+void uw_expander_free(uw_expander *x) {
+    uw_budget *budget = x->machine->budget;
+    UW_RELEASE(budget, x->forks);
+    UW_RELEASE(budget, x->watch.state);
+    uw_byte_set_free(budget, &x->seen);
+}

@@ -1,0 +1,128 @@
+/* model.h: what every language becomes. Units of code are control-flow graphs, whose edges are guarded,
+ * indivisible steps. A running instance of a unit is a frame. A model is immutable once it is loaded. */
+#ifndef UW_MODEL_H
+#define UW_MODEL_H
+
+#include "model/arithmetic.h"
+#include "model/syntax.h"
+
+typedef struct {
+    uint32_t id;
+    const uw_node *node;
+    const uw_unit *unit;
+    const char *text;
+    uw_expr *guard;
+    bool otherwise; /* open only if no option before it is */
+    UW_LIST(uw_action) actions;
+    const uw_point *target; /* NULL if the frame goes, or if the edge leaves a UW_DO_SEQUENCE */
+    bool silent;            /* takes no step: it is passed as soon as it can be */
+    bool keeps_control;     /* it stays inside an atomic section */
+    bool inner;             /* part of a UW_DO_SEQUENCE */
+    bool implied;           /* no statement of the user's, so never reported as unreached */
+} uw_edge;
+
+/* Tiers ascend along a point's options. The first tier that has a move supplies them all. */
+typedef struct {
+    const uw_edge *edge;
+    uint32_t tier;
+} uw_option;
+
+enum { UW_MARK_END = 1, UW_MARK_PROGRESS = 2, UW_MARK_ACCEPT = 4 };
+
+struct uw_point {
+    uint32_t id;
+    const uw_unit *unit;
+    UW_LIST(uw_option) options;
+    unsigned marks;
+    bool in_atomic; /* so are the frames that it has called */
+    bool inner;
+};
+
+typedef enum {
+    UW_UNIT_PROCESS,   /* a thread with no parent */
+    UW_UNIT_BRANCH,    /* a thread that its parent frame waits for */
+    UW_UNIT_PROCEDURE, /* runs in its parent's thread */
+    UW_UNIT_CLAIM,
+    UW_UNIT_MONITOR /* follows channel events */
+} uw_unit_kind;
+
+struct uw_unit {
+    uint32_t id;
+    uw_unit_kind kind;
+    const char *name;
+    uw_position at;
+    uw_node *body;
+    const uw_unit *outer; /* the unit whose text surrounds it, and whose variables it sees */
+    uw_variable_list variables;
+    uw_expr_list parameters;     /* scalar places */
+    const uw_variable *children; /* counts its child frames, if it can have any */
+    const uw_variable *number;   /* a branch's number among its parent's */
+    UW_LIST(uw_point *) points;
+    const uw_point *entry, *dormant;
+    uw_expr *provided;
+    int64_t priority;   /* of the instances that exist from the start */
+    bool is_iteration;  /* the body of a loop, which `continue` ends */
+    bool deterministic; /* two open options are an error */
+    bool forbids;       /* a monitor that must not reach its end, rather than one that must keep up */
+};
+
+typedef enum {
+    UW_PROPERTY_LTL,
+    UW_PROPERTY_NEVER,
+    UW_PROPERTY_ACCEPT,
+    UW_PROPERTY_PROGRESS,
+    UW_PROPERTY_DETERMINISTIC
+} uw_property_kind;
+
+typedef struct {
+    uw_property_kind kind;
+    const char *name; /* as --property takes it */
+    uw_position at;
+    const uw_expr *formula;
+    const uw_unit *claim;
+    const uw_node *block;
+} uw_property;
+
+/* All that is needed to load a model again. */
+typedef struct {
+    uw_language language;
+    uw_source_list sources; /* the main file first */
+    uw_string_list defines, include_dirs;
+} uw_inputs;
+
+struct uw_model {
+    uw_arena arena;
+    uw_inputs inputs;
+
+    /* The language's habits */
+    uw_arithmetic arithmetic;
+    bool named_by_pid;       /* else by position: 0.1.2 */
+    uint32_t most_processes; /* starting one more is a runtime error */
+    uint32_t most_channels;
+    uint32_t most_calls; /* nested ones */
+
+    bool has_priorities, has_last, has_timeout, has_rendezvous;
+
+    uw_variable_list variables, globals;
+    UW_LIST(uw_channel_type *) channel_types;
+    const uw_type *symbols; /* names the numbers that have no symbolic type of their own */
+    UW_LIST(uw_unit *) units;
+    UW_LIST(const uw_unit *) initial; /* a unit for each thread of the first state */
+    const uw_unit *monitor;
+    UW_LIST(uw_point *) points;
+    UW_LIST(uw_edge *) edges;
+    UW_LIST(uw_property) properties;
+};
+
+/* For front ends. */
+uw_unit *uw_model_add_unit(uw_model *model, uw_unit_kind kind, const char *name, uw_position at);
+uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *name, uw_position at,
+                                   const uw_type *type);
+uw_point *uw_model_add_point(uw_model *model, uw_unit *unit);
+uw_edge *uw_model_add_edge(uw_model *model, const uw_unit *unit, const uw_node *node);
+
+/* The edge's first action, or one that does nothing. */
+const uw_action *uw_edge_action(const uw_edge *edge);
+bool uw_point_is_silent(const uw_point *point);
+
+#endif

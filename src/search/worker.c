@@ -1,0 +1,187 @@
+#include "search/worker.h"
+
+#include "base/host.h"
+
+enum {
+    WORK_BETWEEN_LOOKS = 64 << 10,
+    PROBE_SLICE = 16, /* steps between looks at the clock */
+    DEEP_WALK = 500
+};
+
+/* In seconds, and as shares of the search's time. The probe gets more while it is clearly somewhere that the
+ * breadth-first search is not: far from the start, among values that no stored state has. */
+static const double probe_delay = 0.02, long_search = 1.0, longest_probe_step = 0.25;
+static const double usual_share = 1.0 / 32, promising_share = 1.0 / 3, largest_share = 0.5;
+
+static bool give_up(uw_worker *w, uw_limit limit) {
+    uw_frontier_stop(&w->team->frontier, limit);
+    return false;
+}
+
+bool uw_worker_keeps_going(void *worker) {
+    const uw_worker *w = worker;
+    return !w->is_searching || (!uw_frontier_is_stopped(&w->team->frontier) &&
+                                (w->probe_deadline == 0 || uw_clock() < w->probe_deadline));
+}
+
+/* ---- Storing ---- */
+
+static bool has_room_for_packing(uw_worker *w) {
+    size_t size = uw_writer_state_size(&w->hand.writer);
+    return size <= w->machine.state.capacity || uw_reserve_state(&w->machine, size) ||
+           give_up(w, UW_LIMIT_MEMORY);
+}
+
+static bool flush(uw_worker *w) {
+    if (!uw_writer_flush(&w->hand.writer))
+        return give_up(w, UW_LIMIT_MEMORY);
+    return uw_frontier_pause(&w->team->frontier, &w->hand) && has_room_for_packing(w);
+}
+
+static bool widen(uw_worker *w) {
+    return flush(w) &&
+           (uw_writer_widen(&w->hand.writer, w->machine.state.items, w->machine.state.count) ||
+            give_up(w, UW_LIMIT_MEMORY)) &&
+           has_room_for_packing(w);
+}
+
+static inline bool store_successor(uw_worker *w) {
+    uw_store_writer *writer = &w->hand.writer;
+    const uw_machine *m = &w->machine;
+    w->hand.transitions++;
+    if (!uw_packing_covers(&writer->packing, m->state.items, m->state.count) && !widen(w))
+        return false;
+    uw_writer_add(writer, m->state.items);
+    return writer->batched < writer->batch_limit || flush(w);
+}
+
+bool uw_store_first_state(uw_worker *worker) {
+    if (!uw_writer_refresh(&worker->hand.writer))
+        return give_up(worker, UW_LIMIT_MEMORY);
+    bool stored = store_successor(worker) && flush(worker);
+    uw_frontier_report(&worker->team->frontier, &worker->hand);
+    return stored;
+}
+
+bool uw_load_stored(uw_worker *worker, uint32_t id) {
+    uw_store_writer *writer = &worker->hand.writer;
+    uint8_t *state = uw_begin_load(&worker->machine, uw_writer_state_size(writer));
+    if (state)
+        uw_writer_read(writer, id, state);
+    return state && uw_end_load(&worker->machine);
+}
+
+/* ---- Findings. Each returns whether to go on. ---- */
+
+static bool found_violation(uw_worker *w, uw_verdict verdict, uint32_t id) {
+    uw_team *team = w->team;
+    if (w->has_reported)
+        return true;
+    w->has_reported = true;
+    pthread_mutex_lock(&team->lock);
+    if (team->verdict == UW_OK) {
+        team->verdict = verdict;
+        team->culprit = id;
+    }
+    pthread_mutex_unlock(&team->lock);
+    return team->search->options->outcomes || give_up(w, UW_LIMIT_NONE);
+}
+
+static bool found_fault(uw_worker *w, uint32_t id) {
+    const uw_fault *fault = &w->machine.fault;
+    if (uw_fault_is_error(fault->kind))
+        return found_violation(w, uw_fault_verdict(fault->kind), id);
+    if (fault->kind == UW_FAULT_FORGOTTEN) {
+        pthread_mutex_lock(&w->team->lock);
+        w->team->search->needed = w->machine.program->model->variables.items[fault->value];
+        pthread_mutex_unlock(&w->team->lock);
+    }
+    return give_up(w, uw_fault_limit(fault->kind));
+}
+
+static bool found_last_state(uw_worker *w, uint32_t id) {
+    uw_safety_search *search = w->team->search;
+    const uw_machine *m = &w->machine;
+    if (!uw_is_proper_end(m))
+        return search->options->ignore_deadlocks || found_violation(w, UW_DEADLOCK, id);
+    if (!search->options->outcomes)
+        return true;
+    pthread_mutex_lock(&w->team->lock);
+    uw_set_result result =
+        uw_byte_set_add(search->budget, &search->final_states, m->state.items, m->state.count);
+    pthread_mutex_unlock(&w->team->lock);
+    return result != UW_SET_FULL || give_up(w, UW_LIMIT_MEMORY);
+}
+
+/* ---- Working ---- */
+
+static bool expand(uw_worker *w, uint32_t id) {
+    uw_expander *x = &w->expander;
+    if (!uw_load_stored(w, id) || !uw_expand(x))
+        return found_fault(w, id);
+    w->work += w->machine.state.count + 32;
+    if (uw_is_stuck(x))
+        return found_last_state(w, id);
+    for (uw_outcome outcome = UW_SUCCESSOR; (outcome = uw_next_transition(x)) != UW_NO_MORE;)
+        if (outcome == UW_SUCCESSOR ? !store_successor(w) : !found_fault(w, id))
+            return false;
+    return true;
+}
+
+static bool is_probe_promising(uw_worker *w) {
+    const uw_probe *probe = &w->team->probe;
+    uw_machine *m = &w->machine;
+    return probe->length > DEEP_WALK && uw_load(m, probe->state.items, probe->state.count) &&
+           has_room_for_packing(w) &&
+           !uw_packing_covers(&w->hand.writer.packing, m->state.items, m->state.count);
+}
+
+/* Gives the probe the time that it has earned since the last look. */
+static void share_time(uw_worker *w) {
+    uw_team *team = w->team;
+    const uw_safety_search *search = team->search;
+    double now = uw_clock();
+    double age = now - search->started;
+    if (age > long_search && is_probe_promising(w))
+        w->promising_until = now + age / 2;
+    double share = (now < w->promising_until ? promising_share : usual_share) * search->threads;
+    share = share < largest_share ? share : largest_share;
+    if (age > probe_delay && w->last_look > 0)
+        w->probe_credit += (now - w->last_look) * share / (1 - share);
+    uw_verdict verdict = UW_INCOMPLETE;
+    /* Other threads may be waiting to rebuild the store. */
+    while (w->probe_credit > 0 && verdict == UW_INCOMPLETE && !team->store.wants_rebuild &&
+           !uw_frontier_is_stopped(&team->frontier)) {
+        w->probe_deadline = now + longest_probe_step;
+        verdict = uw_probe_walk(&team->probe, &w->expander, !search->options->ignore_deadlocks, PROBE_SLICE);
+        w->probe_deadline = 0;
+        double later = uw_clock();
+        w->probe_credit -= later - now;
+        now = later;
+    }
+    w->last_look = now;
+    if (verdict != UW_INCOMPLETE) {
+        w->probes = false;
+        pthread_mutex_lock(&team->lock);
+        team->probe_verdict = verdict;
+        team->probe_found_at = now;
+        pthread_mutex_unlock(&team->lock);
+    }
+}
+
+void *uw_work(void *worker) {
+    uw_worker *w = worker;
+    uw_hand *hand = &w->hand;
+    w->is_searching = true;
+    while (uw_frontier_next(&w->team->frontier, hand)) {
+        bool going = true;
+        for (uint32_t i = 0; going && i < hand->parents.count; i++)
+            going = expand(w, hand->parents.first + i);
+        if (going && flush(w) && w->probes && w->work > WORK_BETWEEN_LOOKS) {
+            w->work = 0;
+            share_time(w);
+        }
+    }
+    w->is_searching = false;
+    return NULL;
+}
