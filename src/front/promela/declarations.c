@@ -161,9 +161,12 @@ static void parse_initialiser(uw_parser *p, uw_variable *variable) {
     if (is_list)
         uw_expect_closer(c, "}", opener);
     if (uw_element_type(variable->type)->kind == UW_TYPE_RECORD)
-        uw_complain(c, opener->at, "a structure takes its initial values from its typedef");
-    else if (is_list && variable->type->kind != UW_TYPE_ARRAY)
+        {
+    uw_warning(c->diagnostics, opener->at, "this is ignored: a structure takes its initial values from its typedef");
+    variable->initial.count = 0;
+    } else if (is_list && variable->type->kind != UW_TYPE_ARRAY) {
         uw_complain(c, opener->at, "'%s' is not an array, so it takes one value", variable->name);
+    }
 }
 
 /* declarator = name [ ":" constant | "[" constant "]" ] [ "=" initialiser ] */
@@ -312,7 +315,9 @@ void uw_parse_parameters(uw_parser *p) {
             UW_PUSH(c->arena, p->proctype->parameters, parameter);
             uw_expr_flatten(c->arena, uw_expr_variable(c->arena, name->at, parameter), &unit->parameters);
         } while (uw_accept(c, ",") && !uw_sees_declaration(p));
-        if (!uw_sees_declaration(p) && !uw_accept(c, ";"))
+        if (uw_sees_declaration(p))
+            uw_complain(c, c->at->at, "put ';' before a parameter's type, as in (byte a, b; chan c)");
+        else if (!uw_accept(c, ";"))
             break;
     }
     uw_expect_closer(c, ")", opener);

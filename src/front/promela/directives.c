@@ -267,6 +267,13 @@ const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diag
                                                     pp.line.offset - previous.offset));
         token.spaced |= token.starts_line;
         previous = pp.line;
-        UW_PUSH(arena, tokens, token);
+        const uw_token *before = &tokens.items[tokens.count - 1];
+        if (uw_token_is(before, "*") && uw_token_is(&token, "/") && !token.spaced) {
+            uw_warning(diagnostics, before->at, "this '*/' closes no comment, and is ignored");
+            previous = before->starts_line ? (uw_position){0} : previous;
+            tokens.count--;
+        } else {
+            UW_PUSH(arena, tokens, token);
+        }
     }
 }

@@ -137,8 +137,14 @@ static void lower_choice(builder *b, const uw_node *node, element *self, element
         add_option(b, self, last, next, around);
 }
 
+static bool opens_with_else(const uw_node *node) {
+    bool is_choice = node->kind == UW_NODE_SELECTION || node->kind == UW_NODE_REPETITION;
+    return node->kind == UW_NODE_ELSE || (!is_choice && node->children.count && opens_with_else(node->children.items[0]));
+}
+
 static void lower_d_step(builder *b, const uw_node *node, element *self, element *next, context around) {
     make_step(b, self);
+    self->edge->otherwise = opens_with_else(node);
     UW_PUSH(b->cursor->arena, self->edge->actions, (uw_action){.kind = UW_DO_SEQUENCE});
     self->next = next;
     around.d_step = node;
@@ -223,6 +229,10 @@ static void lower(builder *b, const uw_node *node, element *self, element *next,
 
 static void link_goto(builder *b, element *jump) {
     jump->next = b->labelled[jump->node->destination->id];
+    const uw_node *labelled = jump->node->destination->node;
+    if (labelled->kind == UW_NODE_REPETITION && labelled->implied)
+        uw_warning(b->cursor->diagnostics, jump->node->at,
+                   "as in Spin, this jumps past the start of '%s', so its variable is not set again", labelled->text);
     if (jump->next == jump)
         uw_refuse(b->cursor, jump->node->at, "this 'goto' leads only to itself");
     if (jump->next->around.d_step != jump->around.d_step)
@@ -308,10 +318,11 @@ static void list_options(builder *b, uw_point *point, element *from) {
     bool has_else = false;
     UW_EACH (step, steps) {
         const uw_edge *edge = (*step)->edge;
-        if (edge->otherwise && has_else && !point->inner)
+        bool is_else = edge->node->kind == UW_NODE_ELSE;
+ if (is_else && has_else && !point->inner)
             uw_complain(b->cursor, edge->node->at,
                         "this 'else' meets another one, from a choice that opens an option");
-        has_else |= edge->otherwise;
+        has_else |= is_else;
         connect(b, *step);
         UW_PUSH(b->cursor->arena, point->options, (uw_option){edge, tier});
     }

@@ -298,6 +298,8 @@ static uw_label *parse_label(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     const uw_token *name = uw_take(c);
     uw_take(c);
+    if (uw_find_variable(p, name->text))
+        uw_complain(c, name->at, "'%s' is a variable, so it cannot be a label too", name->text);
     uw_label *label = UW_NEW(c->arena, uw_label);
     *label = (uw_label){.name = name->text,
                         .at = name->at,
@@ -360,9 +362,12 @@ static void parse_step(uw_parser *p, uw_node *sequence) {
         skip->implied = true;
         UW_PUSH(c->arena, sequence->children, skip);
     }
-    sequence->children.items[index]->labels = labelled.labels;
+    uw_node *node = sequence->children.items[index];
+    if (node->kind == UW_NODE_SHORTHAND) /* Spin labels the loop, not the assignment before it. */
+        node = node->children.items[node->children.count - 1];
+    node->labels = labelled.labels;
     UW_EACH (label, labelled.labels)
-        (*label)->node = sequence->children.items[index];
+        (*label)->node = node;
 }
 
 static bool accept_separators(uw_cursor *c) {
