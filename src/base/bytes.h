@@ -42,6 +42,9 @@ static inline void uw_write_sized(uint8_t *at, uint32_t size, int64_t value) {
         uw_write_i64(at, value);
 }
 
+/* In a short copying loop, keeps the compiler from making it a call to memcpy, which would cost more. */
+#define UW_KEEP_LOOP(counter) __asm__("" : "+r"(counter))
+
 static inline uint32_t uw_words_for(uint32_t bytes) {
     return (bytes + 7) / 8;
 }

@@ -57,23 +57,47 @@ static bool changes_children(const uw_edge *edge) {
     return false;
 }
 
+/* Whether the next step may follow at once: the machine has nothing to do in between. */
+static bool can_run_on(const uw_compiler *c, const uw_edge *edge) {
+    return edge->keeps_control && !c->model->has_priorities && !uw_point_is_silent(edge->target) &&
+           !changes_children(edge);
+}
+
+/* The step that is sure to follow, if there is one. */
+static const uw_edge *certain_successor(const uw_compiler *c, const uw_edge *edge) {
+    if (!can_run_on(c, edge) || edge->target->options.count != 1 || edge->unit->provided)
+        return NULL;
+    const uw_edge *only = edge->target->options.items[0].edge;
+    return uw_is_always_open(only) ? only : NULL;
+}
+
+/* Whether nothing could tell that the step had not ended: not a rendezvous partner, nor an expression. */
+static bool can_merge(const uw_compiler *c, const uw_edge *edge) {
+    const uw_model *model = c->model;
+    uw_action_kind kind = uw_edge_action(edge)->kind;
+    return c->options.merges && !model->has_last && !model->has_timeout && !model->reads_positions &&
+           !edge->silent && kind != UW_DO_SEQUENCE && (kind != UW_DO_SEND || !model->has_rendezvous);
+}
+
+/* Also compiles the steps that it runs straight into. */
 static void compile_edge(uw_compiler *c, entries *starts, const uw_edge *edge) {
-    const uw_point *target = edge->target;
-    uw_instruction ending = {.op = edge->keeps_control ? UW_OP_STEP_HOLD : UW_OP_STEP,
-                             .z = (int32_t)edge->id,
-                             .x = target ? (int32_t)c->layout->pcs[target->id] : 0};
-    uw_target next = 0;
-    /* Going straight on must skip nothing that the machine does between two steps. */
-    if (target && edge->keeps_control && !c->model->has_priorities && !uw_point_is_silent(target) &&
-        !changes_children(edge)) {
-        const uw_edge *only = target->options.count == 1 ? target->options.items[0].edge : NULL;
-        bool is_certain = only && uw_is_always_open(only) && !edge->unit->provided &&
-                          uw_edge_action(only)->kind != UW_DO_SEQUENCE;
-        ending.op = UW_OP_STEP_ON;
-        next = entry(c, is_certain ? &starts->effects[only->id] : &starts->guards[target->id]);
+    for (const uw_edge *next = NULL; edge; edge = next) {
+        next = certain_successor(c, edge);
+        uw_target then = next                  ? entry(c, &starts->effects[next->id])
+                         : can_run_on(c, edge) ? entry(c, &starts->guards[edge->target->id])
+                                               : 0;
+        uw_instruction ending = {.op = then                  ? UW_OP_STEP_ON
+                                       : edge->keeps_control ? UW_OP_STEP_HOLD
+                                                             : UW_OP_STEP,
+                                 .x = edge->target ? (int32_t)c->layout->pcs[edge->target->id] : 0,
+                                 .z = (int32_t)edge->id};
+        uw_place_target(c, starts->effects[edge->id]);
+        if (next && !uw_is_placed(c, then) && can_merge(c, edge))
+            ending.op = UW_OP_MARK;
+        else
+            next = NULL;
+        uw_compile_effect(c, edge, ending, next ? 0 : then, starts->inner);
     }
-    uw_place_target(c, starts->effects[edge->id]);
-    uw_compile_effect(c, edge, ending, next, starts->inner);
 }
 
 static void compile_point(uw_compiler *c, entries *starts, const uw_point *point) {
@@ -206,6 +230,9 @@ static void compile_monitor(uw_compiler *c) {
 
 static void compile_unit(uw_compiler *c, entries *starts, const uw_unit *unit) {
     c->unit = unit;
+    c->pid_bound = 0;
+    for (uint32_t pid = 0; !unit->is_spawned && pid < c->model->initial.count; pid++)
+        c->pid_bound = c->model->initial.items[pid] == unit ? pid + 1 : c->pid_bound;
     if (unit->kind == UW_UNIT_MONITOR) {
         uw_place_target(c, entry(c, &starts->monitor));
         compile_monitor(c);
@@ -243,6 +270,7 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
         program->setups[(*unit)->id] = code_at(c, starts->setups[(*unit)->id]);
         program->has_children |= (*unit)->children != NULL;
     }
+    program->is_plain = !program->has_silent_edges && !model->has_last;
     program->stands = stands;
     program->code = c->code.items;
     program->code_size = c->code.count;

@@ -30,7 +30,7 @@ bool uw_receives(const uw_edge *edge) {
 
 /* ---- Guards ---- */
 
-static uw_register find_message(uw_compiler *c, const uw_action *receive, uw_target otherwise) {
+static uw_instruction find_message(uw_compiler *c, const uw_action *receive, uw_target otherwise) {
     uw_instruction find = {.op = UW_OP_FIND,
                            .z = (receive->anywhere ? UW_FIND_ANYWHERE : 0) |
                                 (receive->keep ? UW_FIND_KEEP : 0)};
@@ -166,10 +166,13 @@ static void compile_receive(uw_compiler *c, const uw_action *receive) {
     uw_instruction take = {.op = UW_OP_RECEIVE, .x = (int32_t)receive->arguments.count, .z = receive->keep};
     if (receive->anywhere) {
         uw_target surely = uw_new_target(c);
-        take.a = find_message(c, receive, surely);
+        uw_instruction found = find_message(c, receive, surely);
         uw_place_target(c, surely);
+        take.a = found.a;
+        take.b = found.b;
+    } else {
+        take.b = uw_compile_value(c, receive->target);
     }
-    take.b = uw_compile_value(c, receive->target);
     take.c = uw_new_registers(c, receive->arguments.count);
     uw_emit(c, take);
     for (uint32_t i = 0; i < receive->arguments.count; i++)

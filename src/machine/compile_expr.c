@@ -80,6 +80,9 @@ static uw_address address_in(uw_compiler *c, const uw_expr *place, uw_register f
         at.offset += (int32_t)place->variable->offset;
     } else if (!may_fail_itself(place, c) && is_constant(c, place->right, &index)) {
         at.offset += (int32_t)(index * place->type->size);
+    } else if (place->right->kind == UW_EXPR_PID && at.base == UW_ZERO && place->type->size == 1 &&
+               c->pid_bound && c->pid_bound <= place->left->type->length) {
+        at.base = UW_PID;
     } else {
         uw_instruction select = {.op = UW_OP_INDEX,
                                  .a = uw_new_registers(c, 1),
@@ -246,8 +249,8 @@ void uw_compile_assignment(uw_compiler *c, const uw_expr *place, const uw_expr *
 
 /* ---- Conditions ---- */
 
-uw_register uw_compile_match(uw_compiler *c, uw_instruction match, const uw_expr *channel,
-                             uw_expr_list fields, uw_target otherwise) {
+uw_instruction uw_compile_match(uw_compiler *c, uw_instruction match, const uw_expr *channel,
+                                uw_expr_list fields, uw_target otherwise) {
     match.a = uw_new_registers(c, 1);
     match.b = uw_compile_value(c, channel);
     UW_LIST(uw_instruction) tests = {0};
@@ -264,7 +267,19 @@ uw_register uw_compile_match(uw_compiler *c, uw_instruction match, const uw_expr
     uw_emit_jump(c, match, otherwise);
     UW_EACH (test, tests)
         uw_emit(c, *test);
-    return match.a;
+    return match;
+}
+
+/* The bytes that stand in a relation to a constant form one range, if it may wrap round. It must not be
+ * empty. */
+static void test_byte_range(uw_compiler *c, uw_instruction test, unsigned relation, int32_t bound,
+                            uw_target to) {
+    const int32_t first[] = {bound, bound + 1, 0, bound, bound + 1, 0};
+    const int32_t last[] = {bound, bound + UINT8_MAX, bound - 1, UINT8_MAX, UINT8_MAX, bound};
+    test.op = UW_OP_TEST_8;
+    test.a = (uint16_t)first[relation];
+    test.z = last[relation] - first[relation];
+    uw_emit_jump(c, test, to);
 }
 
 static void compare(uw_compiler *c, uw_expr_kind kind, const uw_expr *left, const uw_expr *right, bool when,
@@ -284,6 +299,12 @@ static void compare(uw_compiler *c, uw_expr_kind kind, const uw_expr *left, cons
             .op = left->type->size == 1 ? UW_OP_IF_8_EQ : UW_OP_IF_64_EQ, .b = at.base, .x = at.offset};
     } else {
         test.b = uw_compile_value(c, left);
+    }
+    int64_t bound = 0;
+    if (test.op == UW_OP_IF_8_EQ && (!right || is_constant(c, right, &bound)) && bound >= 0 &&
+        bound < UINT8_MAX && (bound > 0 || relation != UW_EXPR_LESS - UW_EXPR_EQUAL)) {
+        test_byte_range(c, test, relation, (int32_t)bound, to);
+        return;
     }
     test.op = (uint16_t)(test.op + relation);
     test.c = right ? uw_compile_value(c, right) : UW_ZERO;

@@ -26,6 +26,7 @@ typedef struct {
 
     /* What is being compiled */
     const uw_unit *unit;
+    uint32_t pid_bound;           /* above the pid of its every instance; 0 if that is not known */
     uw_site site;                 /* its `resume` is still a target */
     const uw_variable *unchecked; /* a forgotten variable that may be read all the same */
 } uw_compiler;
@@ -62,10 +63,10 @@ void uw_compile_store(uw_compiler *c, const uw_expr *place, uw_register value);
 void uw_compile_assignment(uw_compiler *c, const uw_expr *place, const uw_expr *value);
 /* Stores `value` in `count` items of the type, with no questions asked. */
 void uw_compile_fill(uw_compiler *c, uw_address at, const uw_type *type, uint32_t count, uw_register value);
-/* Emits a FIND or UNLESS_EVENT for the channel and the fields that must match. Returns the slot's register.
+/* Emits a FIND or UNLESS_EVENT for the channel and the fields that must match. Returns it, for its registers.
  */
-uw_register uw_compile_match(uw_compiler *c, uw_instruction match, const uw_expr *channel,
-                             uw_expr_list fields, uw_target otherwise);
+uw_instruction uw_compile_match(uw_compiler *c, uw_instruction match, const uw_expr *channel,
+                                uw_expr_list fields, uw_target otherwise);
 bool uw_can_fail(const uw_compiler *c, const uw_expr *expr);
 int32_t uw_queue_index(const uw_compiler *c, const uw_expr *queue);
 

@@ -67,10 +67,29 @@ static bool goes_round_for_ever(uw_machine *m, const uw_instruction *ip, uint64_
 #define DISPATCH() goto *handlers[ip->op]
 #define NEXT() goto *handlers[(++ip)->op]
 #define JUMP() goto *handlers[(ip += ip->y)->op]
+/* Processors predict a plain branch far better than a computed one, so the likeliest followers are tried
+ * first. */
+#define TRY(name)               \
+    if (ip->op == UW_OP_##name) \
+    goto name
+#define NEXT_STATEMENT() \
+    ip++;                \
+    TRY(STEP);           \
+    TRY(STORE_8);        \
+    TRY(MARK);           \
+    DISPATCH()
+#define DISPATCH_GUARD() \
+    TRY(TEST_8);         \
+    TRY(OFFER_LAST);     \
+    TRY(DONE);           \
+    DISPATCH()
 #define JUMP_IF(condition) \
-    if (condition)         \
-        JUMP();            \
-    NEXT()
+    if (condition) {       \
+        ip += ip->y;       \
+        DISPATCH_GUARD();  \
+    }                      \
+    ip++;                  \
+    DISPATCH_GUARD()
 #define REQUIRE(condition)                 \
     if (__builtin_expect(!(condition), 0)) \
     goto fault
@@ -119,21 +138,23 @@ uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t fr
     uw_move *move = NULL;
     registers[UW_FRAME] = m->frames.items[frame].offset;
     registers[UW_PID] = frame;
+    TRY(STEP);
+    TRY(STORE_8);
     DISPATCH();
 
     /* clang-format off */
 CONSTANT:  A = (int64_t)((uint64_t)(uint32_t)ip->z << 32 | (uint32_t)ip->x); NEXT();
 MOVE:      A = B; NEXT();
-LOAD_8:    A = *AT; NEXT();
+LOAD_8:    A = *AT; ip++; TRY(FIND); DISPATCH();
 LOAD_16:   A = uw_read_i16(AT); NEXT();
 LOAD_32:   A = uw_read_i32(AT); NEXT();
 LOAD_64:   A = uw_read_i64(AT); NEXT();
-STORE_8:   *AT = (uint8_t)C; NEXT();
-STORE_16:  uw_write_u16(AT, (uint16_t)C); NEXT();
-STORE_32:  uw_write_u32(AT, (uint32_t)C); NEXT();
-STORE_64:  uw_write_i64(AT, C); NEXT();
-COPY_8:    *AT = state[C + ip->z]; NEXT();
-ADD_TO_8:  *AT = (uint8_t)(*AT + C); NEXT();
+STORE_8:   *AT = (uint8_t)C; NEXT_STATEMENT();
+STORE_16:  uw_write_u16(AT, (uint16_t)C); NEXT_STATEMENT();
+STORE_32:  uw_write_u32(AT, (uint32_t)C); NEXT_STATEMENT();
+STORE_64:  uw_write_i64(AT, C); NEXT_STATEMENT();
+COPY_8:    *AT = state[C + ip->z]; NEXT_STATEMENT();
+ADD_TO_8:  *AT = (uint8_t)(*AT + C); NEXT_STATEMENT();
 FILL:      fill(AT, ip->a, ip->z, C); NEXT();
 OUTER:     A = outer_offset(m, frame, ip->x); NEXT();
 ADD_TO_64:
@@ -148,7 +169,11 @@ INDEX_8:
     value = state[C + ip->x];
     REQUIRE_OR(value < ip->y, UW_FAULT_INDEX, value);
     A = B + value * ip->z;
-    NEXT();
+    ip++;
+    TRY(LOAD_8);
+    TRY(TEST_8);
+    TRY(STORE_8);
+    DISPATCH();
 
     ARITHMETIC(32, UW_WRAP_32);
     ARITHMETIC(64, UW_CHECK_64);
@@ -161,6 +186,7 @@ BIT_XOR:     OPERATOR(UW_EXPR_BIT_XOR, UW_CHECK_64);
     COMPARISONS(IF, B);
     COMPARISONS(IF_8, *AT);
     COMPARISONS(IF_64, uw_read_i64(AT));
+TEST_8:    JUMP_IF((uint8_t)(*AT - ip->a) <= ip->z);
 JUMP:      JUMP();
 LOOP:      REQUIRE(++turns % TURNS_BETWEEN_LOOKS || !goes_round_for_ever(m, ip, turns)); JUMP();
 FAULT:     uw_fail(m, (uw_fault_kind)ip->x, B); goto fault;
@@ -213,7 +239,7 @@ ITEM:   A = uw_read_i64(state + uw_queue_offset(m, (uint32_t)ip->x) + B * UW_QUE
 APPEND: REQUIRE(uw_append_item(m, (uint32_t)ip->x, C)); RELOAD_AND_NEXT();
 DROP:   uw_drop_item(m, (uint32_t)ip->x, B); NEXT();
 
-OFFER:           REQUIRE(uw_push_move(m, frame, (uint32_t)ip->x)); NEXT();
+OFFER:           REQUIRE(uw_push_move(m, frame, (uint32_t)ip->x)); ip++; DISPATCH_GUARD();
 OFFER_ITEMS:     REQUIRE(uw_offer_items(m, frame, (uint32_t)ip->x, (uint32_t)ip->z)); NEXT();
 OFFER_CHILDREN:  REQUIRE(uw_offer_children(m, frame, (uint32_t)ip->x)); NEXT();
 OFFER_HANDSHAKE: REQUIRE(uw_offer_handshakes(m, CHANNEL, ip, registers)); NEXT();
@@ -260,7 +286,7 @@ DONE:
     registers[UW_PID] = frame;
     registers[UW_FRAME] = value = m->frames.items[frame].offset;
     ip = m->stands[uw_read_u32(state + value) & m->pc_mask].guards;
-    DISPATCH();
+    DISPATCH_GUARD();
 
 STEP:
     END_STEP();
@@ -279,7 +305,7 @@ STEP_ON:
     JUMP();
 MARK:
     m->taken.items[ip->z] = 1;
-    NEXT();
+    NEXT_STATEMENT();
 
 PRINT:
     if (m->observer.printed)

@@ -15,6 +15,7 @@
 enum {
     UW_MAX_STATE_SIZE = 256 << 20,
     UW_STATE_SLACK = 64, /* zero bytes that can always be read past a state's end */
+    UW_COPY_CHUNK = 32,
     UW_MAX_CHANNELS = 255
 };
 
@@ -150,12 +151,10 @@ static inline bool uw_channel_is_full(const uw_machine *m, const uw_channel *cha
     return channel->type->capacity && uw_channel_length(m, channel) == channel->type->capacity;
 }
 
-/* To load a state: get room for `size` bytes, write all of them, then call uw_end_load. */
-uint8_t *uw_begin_load(uw_machine *m, size_t size);
-bool uw_end_load(uw_machine *m);
+/* Makes the bytes the machine's state. Zeros at their end may be missing, or in excess. */
 bool uw_load(uw_machine *m, const uint8_t *bytes, size_t size);
-/* Makes sure that the first `size` bytes can be read, however short the state. */
-bool uw_reserve_state(uw_machine *m, size_t size);
+/* The same, faster, if they are followed by zeros up to a multiple of UW_COPY_CHUNK. */
+bool uw_load_padded(uw_machine *m, const uint8_t *bytes, size_t size);
 
 /* A state on the machine's stack of saved ones. */
 typedef struct {
@@ -165,7 +164,23 @@ typedef struct {
 } uw_snapshot;
 
 bool uw_save(uw_machine *m, uw_snapshot *snapshot);
-void uw_restore(uw_machine *m, const uw_snapshot *snapshot);
+/* The rare part of uw_restore. */
+void uw_restore_shape(uw_machine *m, const uw_snapshot *snapshot);
+
+static inline void uw_copy_chunks(uint8_t *to, const uint8_t *from, size_t size) {
+    for (size_t at = 0; at < size; at += UW_COPY_CHUNK) {
+        memcpy(to + at, from + at, UW_COPY_CHUNK);
+        UW_KEEP_LOOP(at);
+    }
+}
+
+static inline void uw_restore(uw_machine *m, const uw_snapshot *snapshot) {
+    uw_copy_chunks(m->state.items, m->saved.items + snapshot->at, snapshot->size);
+    m->holder = snapshot->holder;
+    if (m->shape != snapshot->shape || m->state.count != snapshot->size)
+        uw_restore_shape(m, snapshot);
+}
+
 /* Pops it, and all saved after it. */
 static inline void uw_discard(uw_machine *m, const uw_snapshot *snapshot) {
     m->saved.count = snapshot->at;

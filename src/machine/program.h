@@ -38,6 +38,7 @@ enum {
     X(SHIFT_LEFT) X(SHIFT_RIGHT) X(BIT_AND) X(BIT_OR) X(BIT_XOR)                                              \
     X(JUMP)                                                                                                   \
     X(LOOP)            /* a jump that may be part of a loop that never ends */                                \
+    X(TEST_8)          /* jump if ([b+x] - the number a) mod 256 <= z: any comparison with a constant */      \
     UW_COMPARISONS(X, IF)    /* jump if b op c */                                                             \
     UW_COMPARISONS(X, IF_8)  /* jump if [b+x] op c */                                                         \
     UW_COMPARISONS(X, IF_64)                                                                                  \
@@ -117,6 +118,7 @@ typedef struct {
     bool prints; /* compute what is printed, and tell the observer */
     bool notes;  /* tell the observer of each write */
     bool ignore_assertions;
+    bool merges; /* for a search: in an atomic sequence, a step may run into the next without ending */
     const bool *forgotten; /* by variable: globals whose value must not outlast a transition. May be NULL. */
 } uw_compile_options;
 
@@ -135,6 +137,7 @@ typedef struct {
     int64_t constants[UW_FIRST_TEMPORARY];
     uint32_t register_count;
     bool has_children, has_silent_edges, has_picks;
+    bool is_plain; /* a step is its effect and nothing more: no silent edges, and no _last */
 } uw_program;
 
 /* The program lives in the arena. See uw_lay_out for errors. */

@@ -4,7 +4,7 @@
 
 #include "machine/machine.h"
 
-enum { UW_LEVELS = 8, UW_COPY_CHUNK = 32 };
+enum { UW_LEVELS = 8 };
 
 /* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
 uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
@@ -28,7 +28,19 @@ static inline uw_move *uw_push_move(uw_machine *m, uint32_t frame, uint32_t edge
     return move;
 }
 
+/* uw_make_move, with the commonest case in line. */
+static inline uw_status uw_make_move_quickly(uw_machine *m, const uw_move *move, int64_t value) {
+    if (!m->program->is_plain || move->partner != UW_NOBODY || move->fault || move->timeout)
+        return uw_make_move(m, move, value);
+    uint32_t frame = move->frame;
+    m->registers.items[UW_CHOICE] = value;
+    uw_status status = uw_interpret(m, m->program->effects[move->edge], frame, 0);
+    m->holder = status == UW_RELEASED ? UW_NOBODY : frame;
+    return status;
+}
+
 /* state.c */
+bool uw_reserve_state(uw_machine *m, size_t size);
 /* Brings the tables up to date, from the frame `first` on, which starts at `offset`. */
 bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset);
 bool uw_insert_bytes(uw_machine *m, size_t offset, size_t size);

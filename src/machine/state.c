@@ -66,26 +66,38 @@ static void number_channels(uw_machine *m) {
     }
 }
 
+/* Lists frames while there is room for them. Returns where it stopped. */
+static inline uint32_t list_frames(uw_machine *m, uint32_t offset) {
+    const uint8_t *state = m->state.items;
+    const uw_stand *stands = m->stands;
+    const uint32_t pc_mask = m->pc_mask;
+    const size_t readable = m->state.capacity - UW_STATE_SLACK;
+    uw_frame *frame = m->frames.items + m->frames.count;
+    const uw_frame *end = m->frames.items + m->frames.capacity;
+    for (uint32_t pc = 0;
+         offset <= readable && frame < end && (pc = uw_read_u32(state + offset) & pc_mask) != 0;) {
+        frame++->offset = offset;
+        offset += stands[pc].frame_size;
+    }
+    m->frames.count = (size_t)(frame - m->frames.items);
+    return offset;
+}
+
 bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset) {
     const uw_program *program = m->program;
-    const uint8_t *state = m->state.items;
-    uint32_t count = first;
-    for (uint32_t pc = 0; (pc = uw_read_u32(state + offset) & m->pc_mask) != 0; count++) {
-        if (!UW_RESERVE(m->budget, m->frames, (size_t)count + 1))
+    m->frames.count = first;
+    offset = list_frames(m, offset);
+    /* The zeros at the end of a state that has just been loaded may not all be there yet. */
+    while (m->frames.count == m->frames.capacity || (size_t)offset + UW_STATE_SLACK > m->state.capacity) {
+        if (!uw_reserve_state(m, offset))
+            return false;
+        if (!UW_RESERVE(m->budget, m->frames, m->frames.count + 1))
             return uw_fail(m, UW_FAULT_MEMORY, 0);
-        m->frames.items[count].offset = offset;
-        offset += m->stands[pc].frame_size;
-        /* The zeros at the end of a state that has just been loaded may not all be there yet. */
-        if ((size_t)offset + UW_STATE_SLACK > m->state.capacity) {
-            if (!uw_reserve_state(m, offset))
-                return false;
-            state = m->state.items;
-        }
+        offset = list_frames(m, offset);
     }
-    m->frames.count = count;
     m->frames_end = offset;
     m->shape = ++m->shapes;
-    for (uint32_t i = first; program->has_children && i < count; i++)
+    for (uint32_t i = first; program->has_children && i < m->frames.count; i++)
         place_in_tree(m, i, uw_unit_of(m, i));
     if (program->layout.has_local_channels)
         number_channels(m);
@@ -94,16 +106,17 @@ bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset) {
 
 /* ---- Loading and saving ---- */
 
-uint8_t *uw_begin_load(uw_machine *m, size_t size) {
-    if (!uw_reserve_state(m, size))
-        return NULL;
+/* Makes room for a state of that size, and clears what is left of the old one beyond it. */
+static inline bool resize(uw_machine *m, size_t size) {
+    if (size + UW_STATE_SLACK > m->state.capacity && !uw_reserve_state(m, size))
+        return false;
     if (m->state.count > size)
         memset(m->state.items + size, 0, m->state.count - size);
     m->state.count = size;
-    return m->state.items;
+    return true;
 }
 
-bool uw_end_load(uw_machine *m) {
+static inline bool take_in(uw_machine *m) {
     const uw_layout *layout = &m->program->layout;
     m->holder = UW_NOBODY;
     m->moves.count = m->saved.count = m->picks.count = 0;
@@ -114,18 +127,18 @@ bool uw_end_load(uw_machine *m) {
 }
 
 bool uw_load(uw_machine *m, const uint8_t *bytes, size_t size) {
-    uint8_t *state = uw_begin_load(m, size);
-    if (state && size)
-        memcpy(state, bytes, size);
-    return state && uw_end_load(m);
+    if (!resize(m, size))
+        return false;
+    if (size)
+        memcpy(m->state.items, bytes, size);
+    return take_in(m);
 }
 
-/* States are short, and the library's memcpy would spend longer deciding how to copy than copying. */
-static void copy_chunks(uint8_t *to, const uint8_t *from, size_t size) {
-    for (size_t at = 0; at < size; at += UW_COPY_CHUNK) {
-        memcpy(to + at, from + at, UW_COPY_CHUNK);
-        __asm__("" : "+r"(at)); /* Keeps the compiler from turning the loop back into that call. */
-    }
+bool uw_load_padded(uw_machine *m, const uint8_t *bytes, size_t size) {
+    if (!resize(m, size))
+        return false;
+    uw_copy_chunks(m->state.items, bytes, size);
+    return take_in(m);
 }
 
 bool uw_save(uw_machine *m, uw_snapshot *snapshot) {
@@ -133,21 +146,17 @@ bool uw_save(uw_machine *m, uw_snapshot *snapshot) {
     size_t end = snapshot->at + (snapshot->size / UW_COPY_CHUNK + 1) * UW_COPY_CHUNK;
     if (!UW_RESERVE(m->budget, m->saved, end))
         return uw_fail(m, UW_FAULT_MEMORY, 0);
-    copy_chunks(m->saved.items + snapshot->at, m->state.items, snapshot->size);
+    uw_copy_chunks(m->saved.items + snapshot->at, m->state.items, snapshot->size);
     m->saved.count = end;
     return true;
 }
 
-void uw_restore(uw_machine *m, const uw_snapshot *snapshot) {
-    if (m->state.count > snapshot->size)
-        memset(m->state.items + snapshot->size, 0, m->state.count - snapshot->size);
-    copy_chunks(m->state.items, m->saved.items + snapshot->at, snapshot->size);
-    m->state.count = snapshot->size;
-    m->holder = snapshot->holder;
-    if (m->shape != snapshot->shape) {
-        uw_scan_frames(m, 0, m->program->layout.globals.size); /* It had room for these frames before. */
-        m->shape = snapshot->shape;
-    }
+/* The machine had room for the saved state before, so none of this can fail. */
+void uw_restore_shape(uw_machine *m, const uw_snapshot *snapshot) {
+    resize(m, snapshot->size);
+    if (m->shape != snapshot->shape)
+        uw_scan_frames(m, 0, m->program->layout.globals.size);
+    m->shape = snapshot->shape;
 }
 
 void uw_forget(uw_machine *m) {

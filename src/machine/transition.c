@@ -46,7 +46,7 @@ static bool visit_fork(uw_expander *x, bool *is_new) {
 }
 
 /* Goes on while the holder has just one move. Returns UW_HELD only if that would be for ever. */
-static uw_status run_on(uw_expander *x, size_t first_move) {
+static __attribute__((noinline)) uw_status run_on(uw_expander *x, size_t first_move) {
     uw_machine *m = x->machine;
     x->watch.visits = 0;
     for (;;) {
@@ -83,14 +83,16 @@ uw_outcome uw_next_transition(uw_expander *x) {
         x->at_fork = false;
         m->moves.count = fork->end;
         const uw_move *move = &m->moves.items[fork->next];
-        int64_t value = (int64_t)((uint64_t)move->value + fork->within);
-        bool is_last_value = fork->within == move->span;
-        fork->next += is_last_value;
-        fork->within = is_last_value ? 0 : fork->within + 1;
+        int64_t value = move->value;
+        if (move->span) {
+            value = (int64_t)((uint64_t)value + fork->within);
+            fork->within = fork->within == move->span ? 0 : fork->within + 1;
+        }
+        fork->next += fork->within == 0;
         fork->made++;
 
         m->fuel = FUEL;
-        uw_status status = uw_make_move(m, move, value);
+        uw_status status = uw_make_move_quickly(m, move, value);
         if (status == UW_HELD)
             status = run_on(x, fork->end);
         if (status == UW_RELEASED) {

@@ -61,6 +61,7 @@ struct uw_unit {
     const uw_point *entry, *dormant;
     uw_expr *provided;
     int64_t priority;   /* of the instances that exist from the start */
+    bool is_spawned;    /* some step may start an instance of this process */
     bool is_iteration;  /* the body of a loop, which `continue` ends */
     bool deterministic; /* two open options are an error */
     bool forbids;       /* a monitor that must not reach its end, rather than one that must keep up */
@@ -102,6 +103,7 @@ struct uw_model {
     uint32_t most_calls; /* nested ones */
 
     bool has_priorities, has_last, has_timeout, has_rendezvous;
+    bool reads_positions; /* some expression asks where a process stands */
 
     uw_variable_list variables, globals;
     UW_LIST(uw_channel_type *) channel_types;

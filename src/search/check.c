@@ -41,7 +41,8 @@ static void search(checker *c, double started) {
     UW_EACH (global, model->globals)
         forgotten[(*global)->id] = (*global)->hidden && !c->options->outcomes && !(*global)->channel &&
                                    !(*global)->type->has_defaults;
-    uw_compile_options variant = {.ignore_assertions = c->options->ignore_assertions, .forgotten = forgotten};
+    uw_compile_options variant = {
+        .ignore_assertions = c->options->ignore_assertions, .merges = true, .forgotten = forgotten};
     for (;;) {
         release_findings(c);
         c->search = (uw_safety_search){.program = uw_compile(arena, model, variant, c->diagnostics),

@@ -86,10 +86,10 @@ static void rebuild(uw_frontier *f, uw_hand *hand) {
     if (f->rebuilds_begun < round)
         return;
     pthread_mutex_unlock(&f->lock);
-    uw_store_join_rebuild(f->store, hand->index, &f->stopped);
+    uw_store_join_rebuild(f->store, &f->stopped);
     pthread_mutex_lock(&f->lock);
     if (--f->rebuilding == 0) {
-        uw_store_end_rebuild(f->store);
+
         f->rebuilds_ended = round;
         pthread_cond_broadcast(&f->wake);
     }
@@ -109,12 +109,6 @@ static uw_range dequeue(uw_frontier *f) {
     f->head += front->count == 0;
     f->totals.waiting -= taken.count;
     return taken;
-}
-
-static bool refresh(uw_frontier *frontier, uw_hand *hand) {
-    if (!uw_frontier_is_stopped(frontier) && !uw_writer_refresh(&hand->writer))
-        uw_frontier_stop(frontier, UW_LIMIT_MEMORY);
-    return !uw_frontier_is_stopped(frontier);
 }
 
 void uw_frontier_report(uw_frontier *frontier, uw_hand *hand) {
@@ -147,16 +141,18 @@ bool uw_frontier_next(uw_frontier *frontier, uw_hand *hand) {
     if (f->sleeping && is_worth_sharing(f))
         pthread_cond_signal(&f->wake);
     pthread_mutex_unlock(&f->lock);
-    return refresh(f, hand);
+    if (!uw_frontier_is_stopped(f) && !uw_writer_refresh(&hand->writer))
+        uw_frontier_stop(f, UW_LIMIT_MEMORY);
+    return !uw_frontier_is_stopped(f);
 }
 
 bool uw_frontier_pause(uw_frontier *frontier, uw_hand *hand) {
-    if (!atomic_load_explicit(&frontier->store->wants_rebuild, memory_order_relaxed))
-        return !uw_frontier_is_stopped(frontier);
-    pthread_mutex_lock(&frontier->lock);
-    rebuild(frontier, hand);
-    pthread_mutex_unlock(&frontier->lock);
-    return refresh(frontier, hand);
+    if (atomic_load_explicit(&frontier->store->wants_rebuild, memory_order_relaxed)) {
+        pthread_mutex_lock(&frontier->lock);
+        rebuild(frontier, hand);
+        pthread_mutex_unlock(&frontier->lock);
+    }
+    return !uw_frontier_is_stopped(frontier);
 }
 
 void uw_frontier_stop(uw_frontier *frontier, uw_limit limit) {

@@ -1,99 +1,116 @@
 /* packing.h: states as short records that hold only the bits that have ever varied.
  *
- * A state is compared with the first one, a 64-bit word at a time. Each bit that has been seen to differ has
- * a place in the record. Bits travel in pieces: a mask of one state word, rotated into free bits of one
- * record word. That needs no special instruction and no branch.
+ * A record says in which bits its state differs from the first state. A bit gets the next free place in the
+ * record when it is first seen to differ. Older records have a zero there, which is right for them, so they
+ * never have to be rewritten; nor does their hash change, for it ignores trailing zeros.
  *
- * A new bit gets a free place, and old records hold a zero there, which is right for them. So widening never
- * changes a record, nor its hash, which ignores trailing zeros. It only leaves more pieces than need be,
- * until the store re-encodes with a compact packing. */
+ * A packer holds one state in both forms, its base. Neighbouring states differ in few bits, so packing and
+ * unpacking just flip those: the cost is a scan of the state, and a few instructions for each such bit. */
 #ifndef UW_PACKING_H
 #define UW_PACKING_H
 
 #include "base/budget.h"
 #include "base/bytes.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+    UW_LANE_BITS = 32, /* states are compared a lane at a time, */
+    UW_STRIDE = 64,    /* and read this many bytes at a time */
+    UW_LANES_PER_STRIDE = 16
+};
+
+#define UW_NO_PLACE UINT32_MAX
+
+/* For each bit of a record, the bit of the state that it stands for. It only grows. */
+typedef UW_BUFFER(uint32_t) uw_bit_list;
+
+/* One thread's. All zeros is empty. */
 typedef struct {
-    uint64_t mask;
-    uint32_t from; /* the state's word */
-    uint32_t rotation;
-} uw_piece;
+    uw_bit_list bits;
+    UW_BUFFER(uint32_t) lanes;  /* where each lane's places start; lanes that never vary share those at 0 */
+    UW_BUFFER(uint32_t) places; /* the inverse of `bits` */
+    UW_BUFFER(uint8_t) base;    /* `count` covers the first state and every bit with a place */
+    UW_BUFFER(uint64_t) base_record;
+    uint32_t width; /* a record's bytes */
+} uw_packer;
 
-typedef struct {
-    uint64_t first;  /* the first state's */
-    uint64_t unseen; /* bits that have no place */
-} uw_state_word;
+/* These return false if memory runs out, and leave the packer as good as it was. */
+bool uw_packer_start(uw_budget *budget, uw_packer *packer, const uint8_t *first, size_t size);
+/* Gives places to those of `bits` that it does not know yet. */
+bool uw_packer_learn(uw_budget *budget, uw_packer *packer, const uw_bit_list *bits);
+/* Makes room to pack a state of that size, and appends to `bits` any of its bits that still need a place. */
+bool uw_packer_find_new_bits(uw_budget *budget, uw_packer *packer, const uint8_t *state, size_t size,
+                             uw_bit_list *bits);
+void uw_packer_free(uw_budget *budget, uw_packer *packer);
 
-typedef struct {
-    uint64_t first; /* what the pieces take from the first state */
-    uint64_t used;
-    size_t pieces_end;
-} uw_record_word;
-
-typedef struct {
-    UW_BUFFER(uw_state_word) state;
-    UW_BUFFER(uw_record_word) record;
-    UW_BUFFER(uw_piece) pieces; /* by record word */
-    uint32_t width;             /* a record's bytes */
-    uint64_t bits;              /* how many have a place */
-} uw_packing;
-
-/* All of these return false if memory runs out, and leave a packing that can only be freed.
- * A state must be followed by zeros up to a whole word, and up to the packing's `state.count` words. */
-bool uw_packing_start(uw_budget *budget, uw_packing *packing, const uint8_t *first, size_t size);
-bool uw_packing_copy(uw_budget *budget, uw_packing *to, const uw_packing *from);
-/* Gives every bit of the state a place. */
-bool uw_packing_widen(uw_budget *budget, uw_packing *packing, const uint8_t *state, size_t size);
-/* The same bits in fewer pieces. Records of one mean nothing to the other. */
-bool uw_packing_compact(uw_budget *budget, uw_packing *to, const uw_packing *from);
-void uw_packing_free(uw_budget *budget, uw_packing *packing);
-
-static inline bool uw_packing_covers(const uw_packing *packing, const uint8_t *state, size_t size) {
-    uint64_t strangers = 0;
-    for (size_t i = 0; i < packing->state.count; i++)
-        strangers |=
-            (uw_read_u64(state + 8 * i) ^ packing->state.items[i].first) & packing->state.items[i].unseen;
-    return !strangers && size <= 8 * packing->state.count;
+/* A bit for each lane in which the next UW_STRIDE bytes differ. */
+static inline uint32_t uw_differing_lanes(const uint8_t *a, const uint8_t *b) {
+#ifdef __SSE2__
+#define SAME(i) \
+    _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)a + (i)), _mm_loadu_si128((const __m128i *)b + (i)))
+    __m128i same = _mm_packs_epi16(_mm_packs_epi32(SAME(0), SAME(1)), _mm_packs_epi32(SAME(2), SAME(3)));
+    return (uint32_t)_mm_movemask_epi8(same) ^ 0xffff;
+#undef SAME
+#else
+    uint32_t lanes = 0;
+    for (size_t i = 0; i < UW_LANES_PER_STRIDE; i++)
+        lanes |= (uint32_t)(uw_read_u32(a + 4 * i) != uw_read_u32(b + 4 * i)) << i;
+    return lanes;
+#endif
 }
 
-static inline uint64_t uw_rotate(uint64_t bits, uint32_t by) {
-    return bits << (by & 63) | bits >> (-by & 63);
-}
-
-/* Writes `record.count` words. The packing must cover the state. */
-static inline void uw_pack(const uw_packing *packing, const uint8_t *state, uint64_t *restrict record) {
-    const uw_piece *piece = packing->pieces.items;
-    for (size_t i = 0; i < packing->record.count; i++) {
-        uint64_t word = packing->record.items[i].first;
-        for (const uw_piece *end = packing->pieces.items + packing->record.items[i].pieces_end; piece < end;
-             piece++)
-            word ^= uw_rotate(uw_read_u64(state + 8 * (size_t)piece->from) & piece->mask, piece->rotation);
-        record[i] = word;
+/* Writes `base_record.count` words. Past `size`, the state and the base must both be zero up to a whole
+ * stride. Returns false if the state needs a bit, or room, that the packer lacks. */
+static inline bool uw_pack(const uw_packer *packer, const uint8_t *state, size_t size,
+                           uint64_t *restrict record) {
+    const uint8_t *base = packer->base.items;
+    if (size > packer->lanes.count * sizeof(uint32_t))
+        return false;
+    record[0] = packer->base_record.items[0];
+    for (size_t i = 1; i < packer->base_record.count; i++) {
+        record[i] = packer->base_record.items[i];
+        UW_KEEP_LOOP(i);
     }
-}
-
-/* Writes `state.count` words, from a record of `words` words. */
-static inline void uw_unpack(const uw_packing *packing, const uint64_t *record, size_t words,
-                             uint8_t *restrict state) {
-    for (size_t i = 0; i < packing->state.count; i++)
-        uw_write_u64(state + 8 * i, packing->state.items[i].first);
-    const uw_piece *piece = packing->pieces.items;
-    for (size_t i = 0; i < words; i++) {
-        for (const uw_piece *end = packing->pieces.items + packing->record.items[i].pieces_end; piece < end;
-             piece++) {
-            uint8_t *word = state + 8 * (size_t)piece->from;
-            uw_write_u64(word, uw_read_u64(word) ^ (uw_rotate(record[i], -piece->rotation) & piece->mask));
+    for (size_t at = 0; at < size; at += UW_STRIDE) {
+        for (uint32_t lanes = uw_differing_lanes(state + at, base + at); lanes; lanes &= lanes - 1) {
+            size_t lane = at / 4 + (size_t)__builtin_ctz(lanes);
+            const uint32_t *places = packer->places.items + packer->lanes.items[lane];
+            uint32_t bits = uw_read_u32(state + 4 * lane) ^ uw_read_u32(base + 4 * lane);
+            do {
+                uint32_t place = places[(unsigned)__builtin_ctz(bits)];
+                if (place == UW_NO_PLACE)
+                    return false;
+                record[place / 64] ^= UINT64_C(1) << place % 64;
+                bits &= bits - 1;
+            } while (bits);
         }
     }
+    return true;
 }
 
-/* A zero word adds nothing, which a library hash would not promise. */
-static inline uint64_t uw_hash_record(const uint64_t *record, size_t words) {
-    uint64_t hash = 0;
-    while (words--) {
-        hash = (hash ^ record[words]) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
+/* Makes one word of the base's record `word`, and the base with it. */
+static inline void uw_unpack_word(uw_packer *packer, size_t index, uint64_t word) {
+    const uint32_t *bits = packer->bits.items + 64 * index;
+    uint8_t *base = packer->base.items;
+    uint64_t changed = word ^ packer->base_record.items[index];
+    packer->base_record.items[index] = word;
+    for (; changed; changed &= changed - 1) {
+        uint32_t bit = bits[(unsigned)__builtin_ctzll(changed)];
+        base[bit / 8] ^= (uint8_t)(1U << bit % 8);
     }
+}
+
+/* A record's hash takes its words last to first, from 0, so zeros at the end add nothing.
+ * A library's hash would not promise that. */
+static inline uint64_t uw_hash_word(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static inline uint64_t uw_finish_hash(uint64_t hash) {
     hash *= 0xd6e8feb86659fd93U;
     return hash ^ hash >> 32;
 }

@@ -117,8 +117,11 @@ static void explore(uw_team *team, worker_list workers) {
         return;
     }
     uw_forget(m);
-    if (!uw_store_init(&team->store, search->budget, search->threads, m->state.items, m->state.count))
+    if (!uw_store_init(&team->store, search->budget, search->threads))
         return;
+    for (size_t i = 0; i < workers.count; i++)
+        if (!uw_writer_start(&workers.items[i].hand.writer, m->state.items, m->state.count))
+            return;
     if (uw_store_first_state(first))
         run_workers(team, workers);
     conclude(team, first);

@@ -1,79 +1,99 @@
-#include "search/records.h"
+#include "search/store.h"
 
 enum {
     SMALLEST_SLAB = 64 << 10,
-    LARGEST_SLAB = 2 << 20,
+    HUGE_SLAB = 2 << 20,
     LARGEST_BLOCK = 1 << 20, /* bytes; a block of long records holds fewer */
-    /* Each thread may open a block after the table has asked to grow, and that must still leave it far from
-       full. */
+    /* Each thread may open a block after the table has asked to grow, and that must leave it far from full.
+     */
     SLOTS_PER_THREAD = 16 * UW_BLOCK_STATES,
-    FULL_PERCENT = 70
+    MOST_SLOT_BITS = 32,
+    FULL_PERCENT = 70,
+    CROWDED_PERCENT = 90,
+    BLOCKS_AT_A_TIME = 4,
+    HASHES_AHEAD = 32
 };
 
-/* ---- Space ---- */
+/* ---- Records ----
+ *
+ * They lie end to end, and are handled in whole words. A write runs on past the record's end, into space that
+ * nobody else can see yet. A read takes its last word backwards from the record's end, so it never touches a
+ * record that is still being written. A block has a word of margin on either side for this. */
 
-uint8_t *uw_take_record_space(uw_budget *budget, uw_record_space *space, size_t count, uint32_t width) {
-    size_t size =
-        (count * width + 2 * (size_t)UW_BLOCK_MARGIN + UW_CACHE_LINE - 1) / UW_CACHE_LINE * UW_CACHE_LINE;
-    if (!space->slabs.count || space->used + size > space->slabs.items[space->slabs.count - 1].size) {
-        size_t unit = space->total < LARGEST_SLAB ? SMALLEST_SLAB : LARGEST_SLAB;
-        size_t wanted = space->total / 32 > size ? space->total / 32 : size;
-        uw_slab slab = {.size = (wanted + unit - 1) / unit * unit};
-        if (!UW_RESERVE(budget, space->slabs, space->slabs.count + 1))
-            return NULL;
-        slab.pages = uw_pages_new(budget, slab.size);
-        if (!slab.pages)
-            return NULL;
-        space->slabs.items[space->slabs.count++] = slab;
-        space->total += slab.size;
-        space->used = 0;
+enum { MARGIN = 8 };
+
+static const uint8_t *record_of(const uw_block *block, size_t id) {
+    return block->records + id % UW_BLOCK_STATES * block->width;
+}
+
+static uint64_t last_word(const uint8_t *record, uint32_t width) {
+    return uw_read_u64(record + width - 8) >> (-width % 8 * 8);
+}
+
+/* The shorter of the two counts as padded with zeros. */
+static inline bool is_same_record(const uw_block *block, uint32_t id, const uint64_t *words, size_t count) {
+    const uint8_t *record = record_of(block, id);
+    size_t last = (block->width - 1) / 8;
+    if (last + 1 == count) {
+        uint64_t difference = last_word(record, block->width) ^ words[last];
+        while (last--)
+            difference |= uw_read_u64(record + 8 * last) ^ words[last];
+        return difference == 0;
     }
-    space->used += size;
-    return space->slabs.items[space->slabs.count - 1].pages + (space->used - size) + UW_BLOCK_MARGIN;
+    for (size_t i = 0; i < count || i <= last; i++) {
+        uint64_t stored = i < last    ? uw_read_u64(record + 8 * i)
+                          : i == last ? last_word(record, block->width)
+                                      : 0;
+        if (stored != (i < count ? words[i] : 0))
+            return false;
+    }
+    return true;
 }
 
-void uw_free_record_space(uw_budget *budget, uw_record_space *space) {
-    for (size_t i = 0; i < space->slabs.count; i++)
-        uw_pages_free(budget, space->slabs.items[i].pages, space->slabs.items[i].size);
-    UW_RELEASE(budget, space->slabs);
-    *space = (uw_record_space){0};
+static uint64_t hash_stored(const uint8_t *record, uint32_t width) {
+    uint64_t hash = uw_hash_word(0, last_word(record, width));
+    for (size_t i = (width - 1) / 8; i-- > 0;)
+        hash = uw_hash_word(hash, uw_read_u64(record + 8 * i));
+    return uw_finish_hash(hash);
 }
 
-static void free_table(uw_store *store) {
-    uw_pages_free(store->budget, (void *)store->slots, sizeof *store->slots << store->slot_bits);
-    store->slots = NULL;
+void uw_writer_read(uw_store_writer *writer, uint32_t id) {
+    const uw_block *block = &writer->store->blocks.items[id >> UW_BLOCK_BITS];
+    const uint8_t *record = record_of(block, id);
+    size_t last = (block->width - 1) / 8;
+    for (size_t i = 0; i < last; i++)
+        uw_unpack_word(&writer->packer, i, uw_read_u64(record + 8 * i));
+    uw_unpack_word(&writer->packer, last, last_word(record, block->width));
+    for (size_t i = last + 1; i < writer->packer.base_record.count; i++)
+        uw_unpack_word(&writer->packer, i, 0);
 }
 
-bool uw_make_table(uw_store *store, unsigned slot_bits) {
-    size_t blocks = (size_t)1 << (slot_bits - UW_BLOCK_BITS);
-    free_table(store);
-    store->slot_bits = slot_bits;
-    store->most_blocks = blocks * FULL_PERCENT / 100;
-    if (UW_RESERVE(store->budget, store->blocks, blocks))
-        store->slots = uw_pages_new(store->budget, sizeof *store->slots << slot_bits);
-    return store->slots != NULL;
-}
-
-bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads, const uint8_t *first, size_t size) {
-    *store = (uw_store){.budget = budget, .packing_version = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    unsigned slot_bits = UW_BLOCK_BITS;
-    while (((size_t)1 << slot_bits) < (size_t)threads * SLOTS_PER_THREAD)
-        slot_bits++;
-    return uw_make_table(store, slot_bits) && uw_packing_start(budget, &store->packing, first, size);
-}
-
-void uw_store_free(uw_store *store) {
-    uw_store_end_rebuild(store);
-    free_table(store);
-    UW_RELEASE(store->budget, store->blocks);
-    uw_packing_free(store->budget, &store->packing);
-    uw_free_record_space(store->budget, &store->space);
-}
-
-/* ---- Writers ---- */
+/* ---- Blocks ---- */
 
 static uint32_t block_capacity(uint32_t width) {
     return width > LARGEST_BLOCK / UW_BLOCK_STATES ? LARGEST_BLOCK / width + 1 : UW_BLOCK_STATES;
+}
+
+static size_t round_up(size_t size, size_t unit) {
+    return (size + unit - 1) / unit * unit;
+}
+
+/* The caller holds the lock. */
+static uint8_t *take_space(uw_store *store, uint32_t width) {
+    size_t size = round_up((size_t)block_capacity(width) * width + 2 * (size_t)MARGIN, UW_CACHE_LINE);
+    if (!store->slabs.count || store->slab_used + size > store->slabs.items[store->slabs.count - 1].size) {
+        size_t wanted = store->slab_total / 64 > size ? store->slab_total / 64 : size;
+        uw_slab slab = {.size = round_up(wanted, store->slab_total < HUGE_SLAB ? SMALLEST_SLAB : HUGE_SLAB)};
+        if (UW_RESERVE(store->budget, store->slabs, store->slabs.count + 1))
+            slab.pages = uw_pages_new(store->budget, slab.size);
+        if (!slab.pages)
+            return NULL;
+        store->slabs.items[store->slabs.count++] = slab;
+        store->slab_total += slab.size;
+        store->slab_used = 0;
+    }
+    store->slab_used += size;
+    return store->slabs.items[store->slabs.count - 1].pages + (store->slab_used - size) + MARGIN;
 }
 
 void uw_writer_pause(uw_store_writer *writer) {
@@ -87,16 +107,18 @@ static void close_block(uw_store_writer *writer) {
     writer->room = 0;
 }
 
+static size_t blocks_for(unsigned slot_bits) {
+    return (size_t)1 << (slot_bits - UW_BLOCK_BITS);
+}
+
 static bool open_block(uw_store_writer *writer) {
     uw_store *store = writer->store;
-    uint32_t width = writer->packing.width;
+    uint32_t width = writer->packer.width;
     close_block(writer);
     pthread_mutex_lock(&store->lock);
     size_t block = store->blocks.count;
-    /* The last block would hold the id whose slot reads as free. */
-    if (block + 1 < (size_t)1 << (store->slot_bits - UW_BLOCK_BITS))
-        writer->next_record =
-            uw_take_record_space(store->budget, &store->space, block_capacity(width), width);
+    if (block + 1 < blocks_for(store->slot_bits)) /* The last would hold the id whose slot reads as free. */
+        writer->next_record = take_space(store, width);
     if (writer->next_record) {
         store->blocks.items[store->blocks.count++] =
             (uw_block){.records = writer->next_record, .width = width};
@@ -110,82 +132,155 @@ static bool open_block(uw_store_writer *writer) {
     return writer->next_record != NULL;
 }
 
-/* The caller holds the lock. */
-static bool copy_packing(uw_store_writer *writer) {
-    uw_store *store = writer->store;
-    const uw_packing *packing = &store->packing;
-    if (packing->width != writer->packing.width || store->encoding != writer->encoding)
-        close_block(writer);
-    writer->encoding = store->encoding;
+/* ---- The table ---- */
+
+static void free_table(uw_store *store) {
+    uw_pages_free(store->budget, (void *)store->slots, sizeof *store->slots << store->slot_bits);
+    store->slots = NULL;
+}
+
+static bool make_table(uw_store *store, unsigned slot_bits) {
+    free_table(store);
+    store->slot_bits = slot_bits;
+    store->most_blocks = blocks_for(slot_bits) * FULL_PERCENT / 100;
+    if (UW_RESERVE(store->budget, store->blocks, blocks_for(slot_bits)))
+        store->slots = uw_pages_new(store->budget, sizeof *store->slots << slot_bits);
+    return store->slots != NULL;
+}
+
+bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads) {
+    *store = (uw_store){.budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
+    unsigned slot_bits = UW_BLOCK_BITS;
+    while (((size_t)1 << slot_bits) < (size_t)threads * SLOTS_PER_THREAD)
+        slot_bits++;
+    return make_table(store, slot_bits);
+}
+
+void uw_store_free(uw_store *store) {
+    free_table(store);
+    for (size_t i = 0; i < store->slabs.count; i++)
+        uw_pages_free(store->budget, store->slabs.items[i].pages, store->slabs.items[i].size);
+    UW_RELEASE(store->budget, store->slabs);
+    UW_RELEASE(store->budget, store->blocks);
+    UW_RELEASE(store->budget, store->bits);
+}
+
+/* What a loop over slots needs, in a form that the compiler can keep in registers. */
+typedef struct {
+    _Atomic uint32_t *slots;
+    unsigned bits;
+    uint32_t mask;
+} table;
+
+static table table_of(const uw_store *store) {
+    return (table){store->slots, store->slot_bits, (uint32_t)((UINT64_C(1) << store->slot_bits) - 1)};
+}
+
+static uint32_t home_of(table t, uint64_t hash) {
+    return (uint32_t)(hash >> (64 - t.bits));
+}
+
+static uint32_t fingerprint_of(table t, uint64_t hash) {
+    return (uint32_t)hash & ~t.mask;
+}
+
+bool uw_store_begin_rebuild(uw_store *store, unsigned threads) {
+    size_t table_size = sizeof *store->slots << store->slot_bits;
+    atomic_store(&store->wants_rebuild, false);
+    if (store->slot_bits < MOST_SLOT_BITS &&
+        store->budget->limit - store->budget->used > table_size + table_size / 4) {
+        atomic_store(&store->next_block, 0);
+        return make_table(store, store->slot_bits + 1);
+    }
+    /* No room to grow: fill what there is, at some cost in speed. */
+    atomic_store(&store->next_block, store->blocks.count);
+    store->most_blocks = blocks_for(store->slot_bits) * CROWDED_PERCENT / 100 - threads;
+    return store->blocks.count < store->most_blocks;
+}
+
+static void enter_block(const uw_store *store, size_t index) {
+    const uw_block block = store->blocks.items[index];
+    const table t = table_of(store);
+    uint64_t hashes[HASHES_AHEAD] = {0};
+    for (size_t i = 0; i < (size_t)block.count + HASHES_AHEAD; i++) {
+        uint64_t *hash = &hashes[i % HASHES_AHEAD];
+        if (i >= HASHES_AHEAD) {
+            uint32_t entry =
+                fingerprint_of(t, *hash) | (uint32_t)((index << UW_BLOCK_BITS) + i - HASHES_AHEAD + 1);
+            for (uint32_t at = home_of(t, *hash);; at = (at + 1) & t.mask) {
+                uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_relaxed);
+                if (slot == 0 && atomic_compare_exchange_strong(&t.slots[at], &slot, entry))
+                    break;
+            }
+        }
+        if (i < block.count) {
+            *hash = hash_stored(record_of(&block, i), block.width);
+            __builtin_prefetch(&t.slots[home_of(t, *hash)], 1);
+        }
+    }
+}
+
+void uw_store_join_rebuild(uw_store *store, const _Atomic bool *give_up) {
+    for (size_t first = 0;
+         (first = atomic_fetch_add(&store->next_block, BLOCKS_AT_A_TIME)) < store->blocks.count &&
+         !atomic_load(give_up);)
+        for (size_t index = first; index < first + BLOCKS_AT_A_TIME && index < store->blocks.count; index++)
+            enter_block(store, index);
+}
+
+/* ---- Writers ---- */
+
+static bool size_batch(uw_store_writer *writer) {
     /* A batch that fits in a block opens at most one. */
-    writer->batch_limit =
-        block_capacity(packing->width) < UW_BATCH ? block_capacity(packing->width) : UW_BATCH;
-    bool copied = uw_packing_copy(store->budget, &writer->packing, packing) &&
-                  UW_RESERVE(store->budget, writer->batch, writer->batch_limit * packing->record.count) &&
-                  UW_RESERVE(store->budget, writer->record, packing->record.count);
-    writer->packing_version = copied ? store->packing_version : 0;
-    return copied;
+    uint32_t capacity = block_capacity(writer->packer.width);
+    writer->batch_limit = capacity < UW_BATCH ? capacity : UW_BATCH;
+    return UW_RESERVE(writer->store->budget, writer->batch,
+                      writer->batch_limit * writer->packer.base_record.count);
+}
+
+bool uw_writer_start(uw_store_writer *writer, const uint8_t *first, size_t size) {
+    return uw_packer_start(writer->store->budget, &writer->packer, first, size) && size_batch(writer);
+}
+
+/* The caller holds the lock. */
+static bool catch_up(uw_store_writer *writer) {
+    uint32_t width = writer->packer.width;
+    bool learnt = uw_packer_learn(writer->store->budget, &writer->packer, &writer->store->bits);
+    if (writer->packer.width != width)
+        close_block(writer);
+    return learnt && size_batch(writer);
 }
 
 bool uw_writer_refresh(uw_store_writer *writer) {
     uw_store *store = writer->store;
-    if (writer->packing_version == atomic_load(&store->packing_version))
+    if (writer->packer.bits.count == atomic_load(&store->known_bits))
         return true;
     pthread_mutex_lock(&store->lock);
-    bool copied = copy_packing(writer);
+    bool fine = catch_up(writer);
     pthread_mutex_unlock(&store->lock);
-    return copied;
+    return fine;
+}
+
+bool uw_writer_finds_strange(uw_store_writer *writer, const uint8_t *state, size_t size) {
+    return !uw_pack(&writer->packer, state, size, writer->batch.items);
 }
 
 bool uw_writer_widen(uw_store_writer *writer, const uint8_t *state, size_t size) {
     uw_store *store = writer->store;
     pthread_mutex_lock(&store->lock);
-    /* Done on the private copy, so that a failure leaves the shared one whole. */
-    uw_packing *own = &writer->packing;
-    uint32_t width = own->width;
-    bool fine = uw_packing_copy(store->budget, own, &store->packing) &&
-                uw_packing_widen(store->budget, own, state, size);
-    if (fine && (own->bits != store->packing.bits || own->state.count != store->packing.state.count)) {
-        uw_packing widened = *own;
-        *own = store->packing;
-        store->packing = widened;
-        store->packing_version++;
-    }
-    own->width = width;
-    writer->packing_version = 0;
-    fine = fine && copy_packing(writer);
+    bool fine = catch_up(writer) &&
+                uw_packer_find_new_bits(store->budget, &writer->packer, state, size, &store->bits) &&
+                catch_up(writer);
+    atomic_store(&store->known_bits, store->bits.count);
     pthread_mutex_unlock(&store->lock);
     return fine;
 }
 
 void uw_writer_free(uw_store_writer *writer) {
     uw_budget *budget = writer->store->budget;
-    uw_packing_free(budget, &writer->packing);
+    uw_packer_free(budget, &writer->packer);
     UW_RELEASE(budget, writer->batch);
-    UW_RELEASE(budget, writer->record);
     UW_RELEASE(budget, writer->fresh);
-}
-
-static const uint8_t *record_of(const uw_block *block, uint32_t id) {
-    return block->records + (size_t)(id % UW_BLOCK_STATES) * block->width;
-}
-
-void uw_writer_read(uw_store_writer *writer, uint32_t id, uint8_t *state) {
-    const uw_block *block = &writer->store->blocks.items[id >> UW_BLOCK_BITS];
-    size_t words = uw_read_record(record_of(block, id), block->width, writer->record.items);
-    uw_unpack(&writer->packing, writer->record.items, words, state);
-}
-
-/* The shorter of the two counts as padded with zeros. */
-static inline bool is_same_record(const uw_block *block, uint32_t id, const uint64_t *words, size_t count) {
-    const uint8_t *record = record_of(block, id);
-    size_t last = (block->width - 1) / 8;
-    uint64_t difference = uw_last_word(record, block->width) ^ (last < count ? words[last] : 0);
-    for (size_t i = 0; i < last; i++)
-        difference |= uw_read_u64(record + 8 * i) ^ (i < count ? words[i] : 0);
-    for (size_t i = last + 1; i < count; i++)
-        difference |= words[i];
-    return difference == 0;
 }
 
 static bool note_fresh(uw_store_writer *writer, uint32_t first) {
@@ -204,56 +299,59 @@ static bool note_fresh(uw_store_writer *writer, uint32_t first) {
     return true;
 }
 
+/* The first slot that is free or may hold the state. If it may, its record is fetched. */
+static uint32_t find_likely_slot(table t, const uw_block *blocks, uint64_t hash) {
+    for (uint32_t at = home_of(t, hash);; at = (at + 1) & t.mask) {
+        uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_acquire);
+        uint32_t id = (slot ^ fingerprint_of(t, hash)) - 1;
+        if (slot == 0)
+            return at;
+        if (id < t.mask) {
+            const uw_block *block = &blocks[id >> UW_BLOCK_BITS];
+            __builtin_prefetch(record_of(block, id));
+            __builtin_prefetch(record_of(block, id) + block->width - 1);
+            return at;
+        }
+    }
+}
+
+static bool claim_slot(uw_store_writer *writer, _Atomic uint32_t *place, uint32_t *slot, uint32_t fingerprint,
+                       const uint64_t *record) {
+    for (size_t i = 0; i < writer->packer.base_record.count; i++)
+        uw_write_u64(writer->next_record + 8 * i, record[i]);
+    if (!atomic_compare_exchange_strong(place, slot, fingerprint | (writer->next_id + 1)))
+        return false;
+    writer->next_record += writer->packer.width;
+    writer->next_id++;
+    writer->room--;
+    return true;
+}
+
 bool uw_writer_flush(uw_store_writer *writer) {
-    _Atomic uint32_t *slots = writer->store->slots;
+    const table t = table_of(writer->store);
     const uw_block *blocks = writer->store->blocks.items;
-    const unsigned slot_bits = writer->store->slot_bits;
-    const uint32_t mask = (uint32_t)((UINT64_C(1) << slot_bits) - 1);
-    const size_t words = writer->packing.record.count;
+    const size_t words = writer->packer.base_record.count;
     const size_t count = writer->batched;
     writer->batched = 0;
-
-    /* Find each state's first likely slot, and fetch the record there. */
-    uint32_t places[UW_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t fingerprint = uw_fingerprint(writer->hashes[i], slot_bits);
-        uint32_t at = (uint32_t)(writer->hashes[i] >> (64 - slot_bits));
-        for (uint32_t slot = 0; (slot = atomic_load_explicit(&slots[at], memory_order_acquire)) != 0;
-             at = (at + 1) & mask) {
-            if ((slot & ~mask) == fingerprint) {
-                uint32_t id = (slot & mask) - 1;
-                const uw_block *block = &blocks[id >> UW_BLOCK_BITS];
-                __builtin_prefetch(record_of(block, id));
-                __builtin_prefetch(record_of(block, id) + block->width - 1);
-                break;
-            }
-        }
-        places[i] = at;
-    }
+    uint32_t starts[UW_BATCH];
+    for (size_t i = 0; i < count; i++)
+        starts[i] = find_likely_slot(t, blocks, writer->hashes[i]);
 
     uint32_t first_fresh = writer->next_id;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *record = writer->batch.items + i * words;
-        uint32_t fingerprint = uw_fingerprint(writer->hashes[i], slot_bits);
-        for (uint32_t at = places[i];; at = (at + 1) & mask) {
-            uint32_t slot = atomic_load_explicit(&slots[at], memory_order_acquire);
-            if (slot == 0) {
-                if (!writer->room) {
-                    if (!note_fresh(writer, first_fresh) || !open_block(writer))
-                        return false;
-                    first_fresh = writer->next_id;
-                }
-                uw_write_record(writer->next_record, record, words);
-                if (atomic_compare_exchange_strong(&slots[at], &slot, fingerprint | (writer->next_id + 1))) {
-                    writer->next_record += writer->packing.width;
-                    writer->next_id++;
-                    writer->room--;
-                    break;
-                }
+        uint32_t fingerprint = fingerprint_of(t, writer->hashes[i]);
+        for (uint32_t at = starts[i];; at = (at + 1) & t.mask) {
+            uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_acquire);
+            if (slot == 0 && !writer->room) {
+                if (!note_fresh(writer, first_fresh) || !open_block(writer))
+                    return false;
+                first_fresh = writer->next_id;
             }
-            uint32_t id = (slot & mask) - 1;
-            if ((slot & ~mask) == fingerprint &&
-                is_same_record(&blocks[id >> UW_BLOCK_BITS], id, record, words))
+            if (slot == 0 && claim_slot(writer, &t.slots[at], &slot, fingerprint, record))
+                break;
+            uint32_t id = (slot ^ fingerprint) - 1; /* in range only if the fingerprints agree */
+            if (id < t.mask && is_same_record(&blocks[id >> UW_BLOCK_BITS], id, record, words))
                 break;
         }
     }

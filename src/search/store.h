@@ -5,9 +5,9 @@
  *
  *     | spare bits of the hash | id + 1 |        0 = free
  *
- * A record is written before its slot is claimed by compare-and-swap, and never changes while threads run.
- * Each thread adds states through a writer, which gathers a batch, so that their cache misses overlap.
- * To grow, the table is dropped and rebuilt from the blocks, by all threads, while none is adding. */
+ * A record is written before its slot is claimed by compare-and-swap, and never changes. Each thread adds
+ * states through a writer, which gathers a batch, so that their cache misses overlap. To grow, the table is
+ * dropped and rebuilt from the blocks, by all threads, while none is adding. */
 #ifndef UW_STORE_H
 #define UW_STORE_H
 
@@ -34,86 +34,78 @@ typedef struct {
 } uw_slab;
 
 typedef struct {
-    UW_BUFFER(uw_slab) slabs;
-    size_t used, total; /* of the last slab; of them all */
-} uw_record_space;
-
-typedef struct {
-    /* These change only while every thread is paused. */
+    /* These change only while every thread is paused, but for the number of blocks, and the new ones. */
     uw_budget *budget;
     _Atomic uint32_t *slots;
     unsigned slot_bits;
-    uint64_t encoding;          /* counts the times that the records have been re-encoded */
-    UW_BUFFER(uw_block) blocks; /* but for `count`, and the new blocks that it admits */
+    UW_BUFFER(uw_block) blocks;
 
     _Alignas(UW_CACHE_LINE) _Atomic bool wants_rebuild;
-    _Atomic uint64_t packing_version;
+    _Atomic size_t known_bits; /* the length of `bits` */
+    _Atomic size_t next_block; /* to be entered, during a rebuild */
 
     _Alignas(UW_CACHE_LINE) pthread_mutex_t lock; /* for the rest */
-    uw_packing packing;
-    uw_record_space space;
+    uw_bit_list bits;
+    UW_BUFFER(uw_slab) slabs;
+    size_t slab_used, slab_total;
     size_t most_blocks; /* before the table must grow */
-
-    /* During a rebuild */
-    bool re_encodes;
-    uw_packing old_packing;
-    uw_record_space old_space;
-    UW_BUFFER(uw_block) old_blocks;
-    UW_BUFFER(uint64_t) scratch; /* a record and a state for each thread */
-    size_t scratch_words;
-    _Atomic size_t next_block;
 } uw_store;
 
 typedef struct {
     uw_store *store;
-    uw_packing packing; /* a private copy */
-    uint64_t packing_version, encoding;
+    uw_packer packer;
 
     size_t batched, batch_limit;
-    UW_BUFFER(uint64_t) batch, record;
+    UW_BUFFER(uint64_t) batch;
     uint64_t hashes[UW_BATCH];
 
-    uint32_t block, next_id, room; /* in its open block */
+    uint32_t block, next_id, room; /* its open block */
     uint8_t *next_record;
     UW_BUFFER(uw_range) fresh; /* the new states, until the caller empties it */
     uint64_t states;
 } uw_store_writer;
 
-/* Every function that returns false has run out of memory, or of ids. A store must be freed either way. */
-bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads, const uint8_t *first, size_t size);
+/* Every function that returns false has run out of memory, or of ids. What was begun must still be freed. */
+bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads);
 void uw_store_free(uw_store *store);
 
-/* A writer starts as all zeros but for `store`. This brings its packing up to date; its batch must be empty.
+/* A writer starts as all zeros but for `store`. All of a store's writers must be given the same first state.
  */
+bool uw_writer_start(uw_store_writer *writer, const uint8_t *first, size_t size);
+/* Learns the bits that other writers have met. Its batch must be empty. */
 bool uw_writer_refresh(uw_store_writer *writer);
 void uw_writer_free(uw_store_writer *writer);
 
-/* The bytes that a state must have, or be padded to with zeros, for this writer. */
-static inline size_t uw_writer_state_size(const uw_store_writer *writer) {
-    return 8 * writer->packing.state.count;
-}
-
-/* Batches a state that the writer's packing covers. The batch must not be full. */
-static inline void uw_writer_add(uw_store_writer *writer, const uint8_t *state) {
-    size_t words = writer->packing.record.count;
+/* Batches a state; see uw_pack for `size`. The batch must not be full.
+ * Returns false, and does nothing, if the writer must first be widened for it. */
+static inline bool uw_writer_add(uw_store_writer *writer, const uint8_t *state, size_t size) {
+    size_t words = writer->packer.base_record.count;
     uint64_t *record = writer->batch.items + writer->batched * words;
-    uw_pack(&writer->packing, state, record);
-    uint64_t hash = writer->hashes[writer->batched++] = uw_hash_record(record, words);
+    if (!uw_pack(&writer->packer, state, size, record))
+        return false;
+    uint64_t hash = 0;
+    do
+        hash = uw_hash_word(hash, record[--words]);
+    while (words);
+    hash = writer->hashes[writer->batched++] = uw_finish_hash(hash);
     __builtin_prefetch(&writer->store->slots[hash >> (64 - writer->store->slot_bits)]);
+    return true;
 }
 
+/* Whether the state has a bit that no stored state has, as far as this writer knows. The batch must be empty.
+ */
+bool uw_writer_finds_strange(uw_store_writer *writer, const uint8_t *state, size_t size);
+/* Makes the state fit. The batch must be empty. */
+bool uw_writer_widen(uw_store_writer *writer, const uint8_t *state, size_t size);
 /* Stores those of the batch that are new. Between two flushes, a thread must pause if a rebuild is wanted. */
 bool uw_writer_flush(uw_store_writer *writer);
-/* Makes the packing cover a state. The batch must be empty. */
-bool uw_writer_widen(uw_store_writer *writer, const uint8_t *state, size_t size);
-/* Writes uw_writer_state_size bytes. The writer must have been refreshed since the state was stored. */
-void uw_writer_read(uw_store_writer *writer, uint32_t id, uint8_t *state);
+/* Makes a stored state the packer's base. The writer must have been refreshed since it was stored. */
+void uw_writer_read(uw_store_writer *writer, uint32_t id);
 
-/* A rebuild: every writer pauses; one thread begins it; all join in; one ends it; every writer refreshes.
+/* A rebuild: every writer pauses, with its batch empty; one thread begins it; then all join in.
  * Once `give_up` is set the table is left unfinished, but the records stay readable. */
 void uw_writer_pause(uw_store_writer *writer);
 bool uw_store_begin_rebuild(uw_store *store, unsigned threads);
-void uw_store_join_rebuild(uw_store *store, unsigned thread, const _Atomic bool *give_up);
-void uw_store_end_rebuild(uw_store *store);
+void uw_store_join_rebuild(uw_store *store, const _Atomic bool *give_up);
 
 #endif

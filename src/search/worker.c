@@ -26,49 +26,43 @@ bool uw_worker_keeps_going(void *worker) {
 
 /* ---- Storing ---- */
 
-static bool has_room_for_packing(uw_worker *w) {
-    size_t size = uw_writer_state_size(&w->hand.writer);
-    return size <= w->machine.state.capacity || uw_reserve_state(&w->machine, size) ||
-           give_up(w, UW_LIMIT_MEMORY);
-}
-
 static bool flush(uw_worker *w) {
     if (!uw_writer_flush(&w->hand.writer))
         return give_up(w, UW_LIMIT_MEMORY);
-    return uw_frontier_pause(&w->team->frontier, &w->hand) && has_room_for_packing(w);
+    return uw_frontier_pause(&w->team->frontier, &w->hand);
+}
+
+/* How much of the machine's state can differ from the packer's base, which is the state being expanded. */
+static size_t extent(const uw_worker *w) {
+    return w->machine.state.count > w->base_size ? w->machine.state.count : w->base_size;
 }
 
 static bool widen(uw_worker *w) {
-    return flush(w) &&
-           (uw_writer_widen(&w->hand.writer, w->machine.state.items, w->machine.state.count) ||
-            give_up(w, UW_LIMIT_MEMORY)) &&
-           has_room_for_packing(w);
+    return flush(w) && (uw_writer_widen(&w->hand.writer, w->machine.state.items, extent(w)) ||
+                        give_up(w, UW_LIMIT_MEMORY));
 }
 
 static inline bool store_successor(uw_worker *w) {
     uw_store_writer *writer = &w->hand.writer;
-    const uw_machine *m = &w->machine;
     w->hand.transitions++;
-    if (!uw_packing_covers(&writer->packing, m->state.items, m->state.count) && !widen(w))
-        return false;
-    uw_writer_add(writer, m->state.items);
+    while (!uw_writer_add(writer, w->machine.state.items, extent(w)))
+        if (!widen(w))
+            return false;
     return writer->batched < writer->batch_limit || flush(w);
 }
 
 bool uw_store_first_state(uw_worker *worker) {
-    if (!uw_writer_refresh(&worker->hand.writer))
-        return give_up(worker, UW_LIMIT_MEMORY);
     bool stored = store_successor(worker) && flush(worker);
     uw_frontier_report(&worker->team->frontier, &worker->hand);
     return stored;
 }
 
 bool uw_load_stored(uw_worker *worker, uint32_t id) {
-    uw_store_writer *writer = &worker->hand.writer;
-    uint8_t *state = uw_begin_load(&worker->machine, uw_writer_state_size(writer));
-    if (state)
-        uw_writer_read(writer, id, state);
-    return state && uw_end_load(&worker->machine);
+    const uw_packer *packer = &worker->hand.writer.packer;
+    uw_writer_read(&worker->hand.writer, id);
+    bool loaded = uw_load_padded(&worker->machine, packer->base.items, packer->base.count);
+    worker->base_size = worker->machine.state.count;
+    return loaded;
 }
 
 /* ---- Findings. Each returns whether to go on. ---- */
@@ -132,8 +126,7 @@ static bool is_probe_promising(uw_worker *w) {
     const uw_probe *probe = &w->team->probe;
     uw_machine *m = &w->machine;
     return probe->length > DEEP_WALK && uw_load(m, probe->state.items, probe->state.count) &&
-           has_room_for_packing(w) &&
-           !uw_packing_covers(&w->hand.writer.packing, m->state.items, m->state.count);
+           uw_writer_finds_strange(&w->hand.writer, m->state.items, extent(w));
 }
 
 /* Gives the probe the time that it has earned since the last look. */

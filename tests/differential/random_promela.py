@@ -70,6 +70,10 @@ class Model:
             (2, "wide", lambda: self.pick("small", "big", "narrow")),
         ])
 
+    def byte(self, at):
+        """Spin undoes a receive from the variables, so one too narrow for its field corrupts its search."""
+        return f"cells[{self.index(at)}]" if "array" in self.on else "y"
+
     def value(self, at, depth=0):
         def deeper():
             return self.value(at, depth + 1)
@@ -104,7 +108,7 @@ class Model:
         ])
 
     def fields(self, at, count, polls=False):
-        return ",".join(self.pick(self.pick("x", "y", *at.names), "_", "_" if polls else self.variable(at),
+        return ",".join(self.pick(self.pick("x", "y", *at.names), "_", "_" if polls else self.byte(at),
                                   str(self.random.randrange(2)), f"eval({self.pick('x', 'y', '_pid & 1')})")
                         for _ in range(count))
 
@@ -238,7 +242,7 @@ class Model:
             "wide": "short small = -1; int big; unsigned narrow : 2;",
             "mtype": "mtype = { red, green };",
             "hidden": "hidden byte scratch;",
-            "buffered": f"chan queue = [{self.pick(1, 2)}] of {{ byte, {self.pick('bit', 'byte', 'short')} }};",
+            "buffered": f"chan queue = [{self.pick(1, 2)}] of {{ byte, {self.pick('bit', 'byte')} }};",
             "rendezvous": "chan meet = [0] of { byte };",
         }
         parts = ["byte x, y; bit flag;"] + [text for feature, text in declarations.items() if feature in self.on]

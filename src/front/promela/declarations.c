@@ -160,10 +160,10 @@ static void parse_initialiser(uw_parser *p, uw_variable *variable) {
     } while (is_list && uw_accept(c, ","));
     if (is_list)
         uw_expect_closer(c, "}", opener);
-    if (uw_element_type(variable->type)->kind == UW_TYPE_RECORD)
-        {
-    uw_warning(c->diagnostics, opener->at, "this is ignored: a structure takes its initial values from its typedef");
-    variable->initial.count = 0;
+    if (uw_element_type(variable->type)->kind == UW_TYPE_RECORD) {
+        uw_warning(c->diagnostics, opener->at,
+                   "this is ignored: a structure takes its initial values from its typedef");
+        variable->initial.count = 0;
     } else if (is_list && variable->type->kind != UW_TYPE_ARRAY) {
         uw_complain(c, opener->at, "'%s' is not an array, so it takes one value", variable->name);
     }

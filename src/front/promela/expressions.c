@@ -254,6 +254,7 @@ static uw_expr *parse_remote(uw_parser *p, const uw_proctype *proctype) {
     uw_expr *expr = uw_expr_new(c->arena, UW_EXPR_AT_POINT, first->at, pid, NULL);
     expr->unit = proctype->unit;
     if (uw_accept(c, "@")) {
+        c->model->reads_positions |= p->proctype && p->proctype->unit->kind != UW_UNIT_CLAIM;
         expr->name = uw_expect_name(c, "a label", uw_promela_keywords)->text;
         expr->at = uw_span_from(c, first);
         if (!c->lost)
@@ -439,6 +440,7 @@ static uw_expr *parse_built_in(uw_parser *p, const uw_operator *built_in, bool t
     if (in_process && kind == UW_EXPR_PC_VALUE)
         uw_warning(c->diagnostics, first->at,
                    "pc_value's numbers are not Spin's; compare them only with each other");
+    c->model->reads_positions |= kind == UW_EXPR_PC_VALUE || kind == UW_EXPR_ENABLED;
     c->model->has_last |= kind == UW_EXPR_LAST;
     c->model->has_timeout |= kind == UW_EXPR_TIMEOUT;
     c->model->has_priorities |= kind == UW_EXPR_PRIORITY;

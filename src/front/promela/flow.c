@@ -139,7 +139,8 @@ static void lower_choice(builder *b, const uw_node *node, element *self, element
 
 static bool opens_with_else(const uw_node *node) {
     bool is_choice = node->kind == UW_NODE_SELECTION || node->kind == UW_NODE_REPETITION;
-    return node->kind == UW_NODE_ELSE || (!is_choice && node->children.count && opens_with_else(node->children.items[0]));
+    return node->kind == UW_NODE_ELSE ||
+           (!is_choice && node->children.count && opens_with_else(node->children.items[0]));
 }
 
 static void lower_d_step(builder *b, const uw_node *node, element *self, element *next, context around) {
@@ -232,7 +233,8 @@ static void link_goto(builder *b, element *jump) {
     const uw_node *labelled = jump->node->destination->node;
     if (labelled->kind == UW_NODE_REPETITION && labelled->implied)
         uw_warning(b->cursor->diagnostics, jump->node->at,
-                   "as in Spin, this jumps past the start of '%s', so its variable is not set again", labelled->text);
+                   "as in Spin, this jumps past the start of '%s', so its variable is not set again",
+                   labelled->text);
     if (jump->next == jump)
         uw_refuse(b->cursor, jump->node->at, "this 'goto' leads only to itself");
     if (jump->next->around.d_step != jump->around.d_step)
@@ -319,7 +321,7 @@ static void list_options(builder *b, uw_point *point, element *from) {
     UW_EACH (step, steps) {
         const uw_edge *edge = (*step)->edge;
         bool is_else = edge->node->kind == UW_NODE_ELSE;
- if (is_else && has_else && !point->inner)
+        if (is_else && has_else && !point->inner)
             uw_complain(b->cursor, edge->node->at,
                         "this 'else' meets another one, from a choice that opens an option");
         has_else |= is_else;

@@ -138,8 +138,9 @@ uw_node *uw_parse_select(uw_parser *p) {
     uw_expr *target = uw_parse_place(p);
     uw_require_number(p, target);
     uw_expect(c, ":");
-    bool bare_numbers = uw_peek(c)->kind == UW_TOKEN_NUMBER && uw_peek_ahead(c, 2)->kind == UW_TOKEN_NUMBER &&
-                        uw_token_is(uw_peek_ahead(c, 3), ")");
+    /* Spin makes it one choice only outside inlines. */
+    bool bare_numbers = !first->at.call && uw_peek(c)->kind == UW_TOKEN_NUMBER &&
+                        uw_peek_ahead(c, 2)->kind == UW_TOKEN_NUMBER && uw_token_is(uw_peek_ahead(c, 3), ")");
     uw_expr *low = uw_parse_value(p);
     uw_expect(c, "..");
     uw_expr *high = uw_parse_value(p);

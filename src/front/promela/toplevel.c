@@ -277,6 +277,7 @@ static void resolve_spawn(uw_parser *p, uw_expr *run) {
         return;
     }
     run->unit = proctype->unit;
+    proctype->unit->is_spawned = true;
     uint32_t wanted = proctype->parameters.count;
     if (run->arguments.count != wanted) {
         uw_complain(c, run->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, run->name, wanted,
