@@ -169,6 +169,7 @@ bool uw_offer_handshakes(uw_machine *m, const uw_channel *channel, const uw_inst
     }
     m->handshake.channel = 0;
     for (uw_move *move = m->moves.items + first; move < m->moves.items + m->moves.count; move++) {
+        move->special = true;
         move->partner = move->frame;
         move->partner_edge = move->edge;
         move->frame = sender;

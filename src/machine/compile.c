@@ -256,8 +256,12 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
         const uw_point *point = *item;
         if (starts->guards[point->id])
             stands[c->layout->pcs[point->id]] =
-                (uw_stand){code_at(c, starts->guards[point->id]), code_at(c, starts->receives[point->id]),
-                           point, c->layout->frames[point->unit->id].size, uw_point_is_silent(point)};
+                (uw_stand){code_at(c, starts->guards[point->id]),
+                           code_at(c, starts->receives[point->id]),
+                           point,
+                           c->layout->frames[point->unit->id].size,
+                           c->layout->pc_mask & -c->layout->pc_spans[point->unit->id],
+                           uw_point_is_silent(point)};
     }
     program->effects = UW_NEW_ARRAY(c->arena, const uw_instruction *, model->edges.count);
     UW_EACH (edge, model->edges) {
@@ -271,6 +275,7 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
         program->has_children |= (*unit)->children != NULL;
     }
     program->is_plain = !program->has_silent_edges && !model->has_last;
+    program->is_flat = !program->has_children && !c->layout->queues.count;
     program->stands = stands;
     program->code = c->code.items;
     program->code_size = c->code.count;

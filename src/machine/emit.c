@@ -7,6 +7,8 @@ enum { UNPLACED = INT32_MAX };
 void uw_emit_for(uw_compiler *c, const uw_expr *expr, uw_instruction instruction) {
     uw_site site = c->site;
     site.expr = expr;
+    if (c->code.count == INT32_MAX / sizeof instruction) /* A jump could not span more. */
+        uw_arena_escape(c->arena);
     UW_PUSH(c->arena, c->code, instruction);
     UW_PUSH(c->arena, c->sites, site);
 }
@@ -46,7 +48,7 @@ void uw_link(uw_compiler *c) {
     UW_EACH (at, c->jumps) {
         uw_instruction *jump = &c->code.items[*at];
         assert(uw_is_placed(c, jump->y));
-        jump->y = (int32_t)c->targets.items[jump->y - 1] - (int32_t)*at;
+        jump->y = ((int32_t)c->targets.items[jump->y - 1] - (int32_t)*at) * (int32_t)sizeof *jump;
     }
     UW_EACH (site, c->sites)
         if (site->offer)

@@ -25,6 +25,10 @@ static uint32_t outer_offset(const uw_machine *m, uint32_t frame, int32_t levels
     return m->frames.items[frame].offset;
 }
 
+static const uw_instruction *landing(const uw_instruction *jump) {
+    return (const uw_instruction *)((const char *)jump + jump->y);
+}
+
 /* NULL in a query, whose code is not the program's. */
 static const uw_site *site_of(const uw_machine *m, const uw_instruction *ip) {
     size_t index = ((uintptr_t)ip - (uintptr_t)m->program->code) / sizeof *ip;
@@ -44,6 +48,7 @@ static const uw_instruction *handle_fault(uw_machine *m, const uw_instruction *i
     uw_move *move = uw_push_move(m, frame, site->offer->id);
     if (!move)
         return NULL;
+    move->special = true;
     move->fault = (uint8_t)m->fault.kind;
     move->value = m->fault.value;
     move->site = (uint32_t)(m->fault.site - m->program->sites);
@@ -66,7 +71,7 @@ static bool goes_round_for_ever(uw_machine *m, const uw_instruction *ip, uint64_
 
 #define DISPATCH() goto *handlers[ip->op]
 #define NEXT() goto *handlers[(++ip)->op]
-#define JUMP() goto *handlers[(ip += ip->y)->op]
+#define JUMP() goto *handlers[(ip = landing(ip))->op]
 /* Processors predict a plain branch far better than a computed one, so the likeliest followers are tried
  * first. */
 #define TRY(name)               \
@@ -85,7 +90,7 @@ static bool goes_round_for_ever(uw_machine *m, const uw_instruction *ip, uint64_
     DISPATCH()
 #define JUMP_IF(condition) \
     if (condition) {       \
-        ip += ip->y;       \
+        ip = landing(ip);  \
         DISPATCH_GUARD();  \
     }                      \
     ip++;                  \
@@ -117,12 +122,6 @@ static bool goes_round_for_ever(uw_machine *m, const uw_instruction *ip, uint64_
     name##_GE : JUMP_IF((left) >= C); \
     name##_GT : JUMP_IF((left) > C);  \
     name##_LE : JUMP_IF((left) <= C)
-#define END_STEP()                                                  \
-    m->taken.items[ip->z] = 1;                                      \
-    if (m->pc_mask == UINT16_MAX)                                   \
-        uw_write_u16(state + registers[UW_FRAME], (uint16_t)ip->x); \
-    else                                                            \
-        uw_write_i32(state + registers[UW_FRAME], ip->x)
 #define HANDLER(name) &&name,
 
 /* NOLINTNEXTLINE(readability-function-size): one function, so that its variables stay in registers. */
@@ -138,8 +137,8 @@ uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t fr
     uw_move *move = NULL;
     registers[UW_FRAME] = m->frames.items[frame].offset;
     registers[UW_PID] = frame;
-    TRY(STEP);
     TRY(STORE_8);
+    TRY(TEST_8);
     DISPATCH();
 
     /* clang-format off */
@@ -186,7 +185,7 @@ BIT_XOR:     OPERATOR(UW_EXPR_BIT_XOR, UW_CHECK_64);
     COMPARISONS(IF, B);
     COMPARISONS(IF_8, *AT);
     COMPARISONS(IF_64, uw_read_i64(AT));
-TEST_8:    JUMP_IF((uint8_t)(*AT - ip->a) <= ip->z);
+TEST_8:    JUMP_IF((uint8_t)(*AT - (uint8_t)ip->a) <= (uint8_t)ip->z);
 JUMP:      JUMP();
 LOOP:      REQUIRE(++turns % TURNS_BETWEEN_LOOKS || !goes_round_for_ever(m, ip, turns)); JUMP();
 FAULT:     uw_fail(m, (uw_fault_kind)ip->x, B); goto fault;
@@ -227,6 +226,8 @@ FIELD:        NEXT();
 UNLESS_EVENT: JUMP_IF(!uw_event_matches(m, ip, registers));
 FIND:
     REQUIRE_CHANNEL();
+    if (CHANNEL->type->capacity && !uw_channel_length(m, CHANNEL))
+        JUMP();
     value = uw_find_message(m, CHANNEL, ip, registers);
     if (value == UW_NO_MESSAGE)
         JUMP();
@@ -249,6 +250,7 @@ OFFER_RANGE:
     REQUIRE_OR(B <= C, UW_FAULT_EMPTY_CHOICE, 0);
     move = uw_push_move(m, frame, (uint32_t)ip->x);
     REQUIRE(move);
+    move->special = true;
     move->value = B;
     move->span = (uint64_t)C - (uint64_t)B;
     NEXT();
@@ -256,6 +258,7 @@ ONE_OFFER:
     for (size_t i = first_offer + 1; i < m->moves.count; i++) {
         move = &m->moves.items[i];
         if (move->edge != m->moves.items[first_offer].edge) {
+            move->special = true;
             move->fault = UW_FAULT_SEVERAL_OPTIONS;
             move->site = (uint32_t)(ip - m->program->code);
             move->partner = UW_NOBODY;
@@ -265,8 +268,11 @@ ONE_OFFER:
     }
     NEXT();
 OFFER_LAST:
-    if (running_on && m->moves.count == first_offer)
-        JUMP();
+    if (running_on && m->moves.count == first_offer) {
+        ip = landing(ip);
+        TRY(MARK);
+        DISPATCH();
+    }
     REQUIRE(uw_push_move(m, frame, (uint32_t)ip->x));
 DONE:
     if (running_on) {
@@ -289,20 +295,21 @@ DONE:
     DISPATCH_GUARD();
 
 STEP:
-    END_STEP();
+    uw_end_step(m, state + registers[UW_FRAME], ip);
     return UW_RELEASED;
 STEP_HOLD:
-    END_STEP();
+    uw_end_step(m, state + registers[UW_FRAME], ip);
     return UW_HELD;
 STEP_ON:
-    END_STEP();
+    uw_end_step(m, state + registers[UW_FRAME], ip);
     if (!m->fuel)
         return UW_HELD;
     m->fuel--;
     m->timeout = false;
     running_on = true;
     turns = 0;
-    JUMP();
+    ip = landing(ip);
+    DISPATCH_GUARD();
 MARK:
     m->taken.items[ip->z] = 1;
     NEXT_STATEMENT();

@@ -63,16 +63,19 @@ static void number_points(uw_layout *layout, const uw_unit *unit) {
         count += !(*point)->inner;
     while (alignment < count)
         alignment *= 2;
-    layout->pc_count = (layout->pc_count + alignment - 1) / alignment * alignment;
+    uint32_t pc = (layout->pc_count + alignment - 1) / alignment * alignment;
+    layout->pc_spans[unit->id] = alignment;
+    layout->pc_count = pc + alignment;
     UW_EACH (point, unit->points)
         if (!(*point)->inner)
-            layout->pcs[(*point)->id] = layout->pc_count++;
+            layout->pcs[(*point)->id] = pc++;
 }
 
 uw_layout uw_lay_out(uw_arena *arena, const uw_model *model, const bool *forgotten,
                      uw_diagnostics *diagnostics) {
     uw_layout layout = {.pc_count = 1,
                         .pcs = UW_NEW_ARRAY(arena, uint32_t, model->points.count),
+                        .pc_spans = UW_NEW_ARRAY(arena, uint32_t, model->units.count),
                         .offsets = UW_NEW_ARRAY(arena, uint32_t, model->variables.count),
                         .frames = UW_NEW_ARRAY(arena, uw_area, model->units.count)};
     UW_EACH (unit, model->units)

@@ -29,8 +29,9 @@ typedef struct {
 
 typedef struct {
     uint32_t pc_size, pc_mask, pc_count;
-    uint32_t *pcs;     /* by point; 0 where no frame can stand */
-    uint32_t *offsets; /* by variable */
+    uint32_t *pcs;      /* by point; 0 where no frame can stand */
+    uint32_t *pc_spans; /* by unit: its pcs lie in an aligned range of this size, a power of two */
+    uint32_t *offsets;  /* by variable */
     uw_area globals;
     uw_area *frames; /* by unit */
     uint32_t last_offset, monitor_offset;

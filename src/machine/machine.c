@@ -18,6 +18,7 @@ bool uw_machine_init(uw_machine *m, const uw_program *program, uw_budget *budget
                       .stands = program->stands,
                       .pc_mask = program->layout.pc_mask,
                       .holder = UW_NOBODY,
+                      .blank_move = {.partner = UW_NOBODY, .special = !program->is_plain},
                       .budget = budget};
     UW_EACH (channel, globals->channels)
         m->channels[++m->channel_count] = *channel;

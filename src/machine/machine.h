@@ -15,13 +15,14 @@
 enum {
     UW_MAX_STATE_SIZE = 256 << 20,
     UW_STATE_SLACK = 64, /* zero bytes that can always be read past a state's end */
-    UW_COPY_CHUNK = 32,
+    UW_COPY_CHUNK = 64,
     UW_MAX_CHANNELS = 255
 };
 
 /* What is worked out about a frame by scanning the state. A process's index is its pid. */
 typedef struct {
     uint32_t offset;
+    uint32_t pc, unit_bits; /* a pc that it once had, and the bits of that which name its unit */
     uint32_t first_channel; /* kept only if some unit has channels */
     /* Kept only if some unit has children: */
     uint32_t parent, rank; /* it is child number `rank` of `parent`, from 0 */
@@ -40,6 +41,7 @@ typedef struct {
     uint32_t site;  /* the instruction that failed, if it has a fault */
     uint8_t fault;  /* its guard could not be evaluated, so making it fails */
     bool timeout;   /* it is open only because nothing else was */
+    bool special;   /* there may be more to it than running its edge's effect */
 } uw_move;
 
 typedef struct {
@@ -87,7 +89,8 @@ typedef struct {
 
     /* The rest is the machine's own business. */
     bool timeout;
-    uint32_t level; /* routines call routines, and each level has its own registers */
+    uw_move blank_move; /* what each offer starts as */
+    uint32_t level;     /* routines call routines, and each level has its own registers */
     uint32_t level_size;
     UW_BUFFER(int64_t) registers;
     const int64_t *arguments;
@@ -133,6 +136,34 @@ bool uw_is_proper_end(const uw_machine *m);
  */
 bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value);
 
+/* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
+uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
+
+/* What every STEP instruction does to the frame at `pc`. */
+static inline void uw_end_step(uw_machine *m, uint8_t *pc, const uw_instruction *step) {
+    uint8_t *taken = &m->taken.items[step->z];
+    if (m->pc_mask == UINT16_MAX)
+        uw_write_u16(pc, (uint16_t)step->x);
+    else
+        uw_write_i32(pc, step->x);
+    *taken = 1;
+}
+
+/* uw_make_move for a move that is not `special`, in line. */
+static inline uw_status uw_make_plain_move(uw_machine *m, const uw_move *move) {
+    const uw_instruction *effect = m->program->effects[move->edge];
+    uint32_t frame = move->frame;
+    m->holder = UW_NOBODY;
+    if (effect->op == UW_OP_STEP) {
+        uw_end_step(m, m->state.items + m->frames.items[frame].offset, effect);
+        return UW_RELEASED;
+    }
+    uw_status status = uw_interpret(m, effect, frame, 0);
+    if (status != UW_RELEASED)
+        m->holder = frame;
+    return status;
+}
+
 /* ---- States (state.c) ---- */
 
 static inline const uw_stand *uw_stand_of(const uw_machine *m, uint32_t frame) {
@@ -168,10 +199,12 @@ bool uw_save(uw_machine *m, uw_snapshot *snapshot);
 void uw_restore_shape(uw_machine *m, const uw_snapshot *snapshot);
 
 static inline void uw_copy_chunks(uint8_t *to, const uint8_t *from, size_t size) {
-    for (size_t at = 0; at < size; at += UW_COPY_CHUNK) {
+    size_t at = 0;
+    do {
         memcpy(to + at, from + at, UW_COPY_CHUNK);
+        at += UW_COPY_CHUNK;
         UW_KEEP_LOOP(at);
-    }
+    } while (at < size);
 }
 
 static inline void uw_restore(uw_machine *m, const uw_snapshot *snapshot) {

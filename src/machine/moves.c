@@ -104,7 +104,7 @@ static bool offer_after_pick(uw_machine *m, uw_pick pick) {
 }
 
 /* A choice that takes no step belongs to the step after it. */
-static bool replace_picks(uw_machine *m, size_t first) {
+static __attribute__((noinline)) bool replace_picks(uw_machine *m, size_t first) {
     size_t end = m->moves.count;
     for (size_t i = first; i < end; i++) {
         uw_move move = m->moves.items[i];
@@ -125,7 +125,7 @@ static bool replace_picks(uw_machine *m, size_t first) {
 
 /* ---- Offering ---- */
 
-bool uw_offer_frames(uw_machine *m, uint32_t first, uint32_t end) {
+inline bool uw_offer_frames(uw_machine *m, uint32_t first, uint32_t end) {
     size_t first_move = m->moves.count;
     return run_guards(m, first, end) && (!m->program->has_picks || replace_picks(m, first_move));
 }
@@ -135,7 +135,7 @@ static unsigned priority_of(const uw_machine *m, uint32_t frame) {
 }
 
 /* The moves of the highest priority that has any, down to `lowest`. */
-static bool offer_by_priority(uw_machine *m, unsigned lowest) {
+static __attribute__((noinline)) bool offer_by_priority(uw_machine *m, unsigned lowest) {
     size_t first_move = m->moves.count;
     for (unsigned level = ABOVE_ALL_PRIORITIES; level > lowest && m->moves.count == first_move;) {
         unsigned next = lowest;
@@ -164,6 +164,8 @@ bool uw_offer_all(uw_machine *m) {
     m->timeout = true;
     bool fine = offer_everyone(m);
     m->timeout = false;
+    for (uw_move *move = m->moves.items + first_move; move < m->moves.items + m->moves.count; move++)
+        move->timeout = move->special = true;
     return fine;
 }
 

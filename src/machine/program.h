@@ -3,7 +3,7 @@
  * Each point has a guard routine, which offers the moves that are open there, and each edge has an effect
  * routine, which makes one. Registers are 64 bits. Constants live in registers too, so no instruction needs
  * an immediate form. Below, a, b and c are registers, [b+x] is the state at that offset, and y is a jump,
- * counted from the instruction itself. */
+ * in bytes from the instruction itself. */
 #ifndef UW_PROGRAM_H
 #define UW_PROGRAM_H
 
@@ -110,7 +110,7 @@ typedef struct {
     const uw_instruction *guards;
     const uw_instruction *receives; /* offers only what can take a rendezvous; NULL if nothing can */
     const uw_point *point;
-    uint32_t frame_size;
+    uint32_t frame_size, unit_bits;
     bool silent;
 } uw_stand;
 
@@ -137,6 +137,7 @@ typedef struct {
     int64_t constants[UW_FIRST_TEMPORARY];
     uint32_t register_count;
     bool has_children, has_silent_edges, has_picks;
+    bool is_flat;  /* a state's frames follow from their pcs alone, and nothing comes after them */
     bool is_plain; /* a step is its effect and nothing more: no silent edges, and no _last */
 } uw_program;
 

@@ -44,6 +44,7 @@ bool uw_offer_items(uw_machine *m, uint32_t frame, uint32_t edge, uint32_t queue
             return false;
         move->value = uw_read_i64(m->state.items + start + i * UW_QUEUE_ITEM);
         move->span = i;
+        move->special = true;
     }
     uw_move *moves = m->moves.items + first;
     qsort(moves, length, sizeof *moves, by_item);

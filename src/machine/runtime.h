@@ -6,9 +6,7 @@
 
 enum { UW_LEVELS = 8 };
 
-/* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
-uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
-/* The same from inside a routine, on the next level's registers. */
+/* uw_interpret from inside a routine, on the next level's registers. */
 uw_status uw_interpret_nested(uw_machine *m, const uw_instruction *routine, uint32_t frame);
 
 /* Returns false, for `return uw_fail(...)`. The interpreter fills in the site. */
@@ -24,19 +22,10 @@ static inline uw_move *uw_push_move(uw_machine *m, uint32_t frame, uint32_t edge
         return NULL;
     }
     uw_move *move = &m->moves.items[m->moves.count++];
-    *move = (uw_move){.frame = frame, .edge = edge, .partner = UW_NOBODY, .timeout = m->timeout};
+    *move = m->blank_move;
+    move->frame = frame;
+    move->edge = edge;
     return move;
-}
-
-/* uw_make_move, with the commonest case in line. */
-static inline uw_status uw_make_move_quickly(uw_machine *m, const uw_move *move, int64_t value) {
-    if (!m->program->is_plain || move->partner != UW_NOBODY || move->fault || move->timeout)
-        return uw_make_move(m, move, value);
-    uint32_t frame = move->frame;
-    m->registers.items[UW_CHOICE] = value;
-    uw_status status = uw_interpret(m, m->program->effects[move->edge], frame, 0);
-    m->holder = status == UW_RELEASED ? UW_NOBODY : frame;
-    return status;
 }
 
 /* state.c */

@@ -66,34 +66,21 @@ static void number_channels(uw_machine *m) {
     }
 }
 
-/* Lists frames while there is room for them. Returns where it stopped. */
-static inline uint32_t list_frames(uw_machine *m, uint32_t offset) {
-    const uint8_t *state = m->state.items;
-    const uw_stand *stands = m->stands;
-    const uint32_t pc_mask = m->pc_mask;
-    const size_t readable = m->state.capacity - UW_STATE_SLACK;
-    uw_frame *frame = m->frames.items + m->frames.count;
-    const uw_frame *end = m->frames.items + m->frames.capacity;
-    for (uint32_t pc = 0;
-         offset <= readable && frame < end && (pc = uw_read_u32(state + offset) & pc_mask) != 0;) {
-        frame++->offset = offset;
-        offset += stands[pc].frame_size;
-    }
-    m->frames.count = (size_t)(frame - m->frames.items);
-    return offset;
-}
-
 bool uw_scan_frames(uw_machine *m, uint32_t first, uint32_t offset) {
     const uw_program *program = m->program;
+    m->frames_end = 0; /* until the tables are right again */
     m->frames.count = first;
-    offset = list_frames(m, offset);
-    /* The zeros at the end of a state that has just been loaded may not all be there yet. */
-    while (m->frames.count == m->frames.capacity || (size_t)offset + UW_STATE_SLACK > m->state.capacity) {
-        if (!uw_reserve_state(m, offset))
-            return false;
+    for (uint32_t pc = 0; (pc = uw_read_u32(m->state.items + offset) & m->pc_mask) != 0;) {
         if (!UW_RESERVE(m->budget, m->frames, m->frames.count + 1))
             return uw_fail(m, UW_FAULT_MEMORY, 0);
-        offset = list_frames(m, offset);
+        uw_frame *frame = &m->frames.items[m->frames.count++];
+        frame->offset = offset;
+        frame->pc = pc;
+        frame->unit_bits = m->stands[pc].unit_bits;
+        offset += m->stands[pc].frame_size;
+        /* The zeros at the end of a state that has just been loaded may not all be there yet. */
+        if ((size_t)offset + UW_STATE_SLACK > m->state.capacity && !uw_reserve_state(m, offset))
+            return false;
     }
     m->frames_end = offset;
     m->shape = ++m->shapes;
@@ -116,10 +103,25 @@ static inline bool resize(uw_machine *m, size_t size) {
     return true;
 }
 
+/* Whether the tables, made for the state before, happen to be right for this one. They usually are. */
+static inline bool has_same_frames(const uw_machine *m) {
+    const uint8_t *state = m->state.items;
+    if (!m->program->is_flat || !m->frames_end)
+        return false;
+    uint32_t differences = uw_read_u32(state + m->frames_end) & m->pc_mask;
+    for (const uw_frame *frame = m->frames.items; frame < m->frames.items + m->frames.count; frame++)
+        differences |= (uw_read_u32(state + frame->offset) ^ frame->pc) & frame->unit_bits;
+    return differences == 0;
+}
+
 static inline bool take_in(uw_machine *m) {
     const uw_layout *layout = &m->program->layout;
     m->holder = UW_NOBODY;
     m->moves.count = m->saved.count = m->picks.count = 0;
+    if (has_same_frames(m)) {
+        m->state.count = m->frames_end;
+        return true;
+    }
     if (!uw_scan_frames(m, 0, layout->globals.size))
         return false;
     m->state.count = layout->queues.count ? uw_queue_offset(m, layout->queues.count) : m->frames_end;

@@ -3,7 +3,7 @@
 #include "machine/runtime.h"
 
 enum {
-    FUEL = 64,
+
     /* Below this, every path through an atomic sequence is walked, and counted, as Spin does. */
     FORKS_BEFORE_REMEMBERING = 512
 };
@@ -12,17 +12,17 @@ static bool push_fork(uw_expander *x, size_t first_move) {
     uw_machine *m = x->machine;
     if (!UW_RESERVE(m->budget, x->forks, x->forks.count + 1))
         return uw_fail(m, UW_FAULT_MEMORY, 0);
-    uw_fork *fork = &x->forks.items[x->forks.count++];
+    uw_fork *fork = x->fork = &x->forks.items[x->forks.count++];
     fork->first = fork->next = first_move;
     fork->end = m->moves.count;
-    fork->within = fork->made = 0;
-    x->at_fork = true;
+    fork->within = 0;
     return uw_save(m, &fork->state);
 }
 
 bool uw_expand(uw_expander *x) {
     x->forks.count = 0;
     x->forks_met = 0;
+    x->forgets = x->machine->program->layout.forgotten.count > 0;
     return uw_offer_all(x->machine) && push_fork(x, 0);
 }
 
@@ -46,7 +46,7 @@ static bool visit_fork(uw_expander *x, bool *is_new) {
 }
 
 /* Goes on while the holder has just one move. Returns UW_HELD only if that would be for ever. */
-static __attribute__((noinline)) uw_status run_on(uw_expander *x, size_t first_move) {
+static uw_status run_on(uw_expander *x, size_t first_move) {
     uw_machine *m = x->machine;
     x->watch.visits = 0;
     for (;;) {
@@ -60,51 +60,52 @@ static __attribute__((noinline)) uw_status run_on(uw_expander *x, size_t first_m
         if (m->moves.count > first_move + 1 || m->moves.items[first_move].span)
             return UW_BRANCHED;
         uw_move move = m->moves.items[--m->moves.count];
-        m->fuel = FUEL;
+        m->fuel = UW_FUEL;
         uw_status status = uw_make_move(m, &move, move.value);
         if (status != UW_HELD)
             return status;
     }
 }
 
-uw_outcome uw_next_transition(uw_expander *x) {
+/* Carries on from a move. Returns UW_NO_MORE if it has led to a fork, or nowhere. */
+static uw_outcome carry_on(uw_expander *x, uw_status status) {
+    size_t first_move = x->fork->end;
+    if (status == UW_HELD)
+        status = run_on(x, first_move);
+    if (status == UW_RELEASED) {
+        if (x->forgets)
+            uw_forget(x->machine);
+        return UW_SUCCESSOR;
+    }
+    bool is_new = false;
+    bool fine = status != UW_FAULTED && (status != UW_BRANCHED || visit_fork(x, &is_new)) &&
+                (!is_new || push_fork(x, first_move));
+    return fine ? UW_NO_MORE : UW_FAILURE;
+}
+
+uw_outcome uw_finish_transition(uw_expander *x, uw_status status) {
+    uw_outcome outcome = carry_on(x, status);
+    return outcome == UW_NO_MORE ? uw_find_transition(x) : outcome;
+}
+
+uw_outcome uw_find_transition(uw_expander *x) {
     uw_machine *m = x->machine;
-    for (;;) {
-        uw_fork *fork = &x->forks.items[x->forks.count - 1];
-        if (fork->next == fork->end) {
+    uw_outcome outcome = UW_NO_MORE;
+    while (outcome == UW_NO_MORE) {
+        for (; x->fork->next == x->fork->end; x->fork--, x->forks.count--) {
             if (x->forks.count == 1)
                 return UW_NO_MORE;
-            uw_discard(m, &fork->state);
-            x->forks.count--;
-            continue;
+            uw_discard(m, &x->fork->state);
         }
-        if (!x->at_fork)
-            uw_restore(m, &fork->state);
-        x->at_fork = false;
-        m->moves.count = fork->end;
+        uw_fork *fork = x->fork;
         const uw_move *move = &m->moves.items[fork->next];
-        int64_t value = move->value;
-        if (move->span) {
-            value = (int64_t)((uint64_t)value + fork->within);
-            fork->within = fork->within == move->span ? 0 : fork->within + 1;
-        }
+        int64_t value = (int64_t)((uint64_t)move->value + fork->within);
+        fork->within = fork->within == move->span ? 0 : fork->within + 1;
         fork->next += fork->within == 0;
-        fork->made++;
-
-        m->fuel = FUEL;
-        uw_status status = uw_make_move_quickly(m, move, value);
-        if (status == UW_HELD)
-            status = run_on(x, fork->end);
-        if (status == UW_RELEASED) {
-            if (m->program->layout.forgotten.count)
-                uw_forget(m);
-            return UW_SUCCESSOR;
-        }
-        bool is_new = false;
-        if (status == UW_FAULTED || (status == UW_BRANCHED && !visit_fork(x, &is_new)) ||
-            (is_new && !push_fork(x, fork->end)))
-            return UW_FAILURE;
+        uw_return_to(m, fork);
+        outcome = carry_on(x, move->special ? uw_make_move(m, move, value) : uw_make_plain_move(m, move));
     }
+    return outcome;
 }
 
 const uw_move *uw_first_move(const uw_expander *x) {
@@ -116,9 +117,13 @@ bool uw_note_decisions(const uw_expander *x, uw_decisions *decisions) {
     uw_machine *m = x->machine;
     if (!UW_RESERVE(m->budget, *decisions, decisions->count + x->forks.count))
         return uw_fail(m, UW_FAULT_MEMORY, 0);
-    for (const uw_fork *fork = x->forks.items; fork < x->forks.items + x->forks.count; fork++)
+    for (const uw_fork *fork = x->forks.items; fork <= x->fork; fork++) {
+        uint64_t made = fork->within;
+        for (size_t i = fork->first; i < fork->next; i++)
+            made += m->moves.items[i].span + 1;
         if (fork->end > fork->first + 1 || m->moves.items[fork->first].span)
-            decisions->items[decisions->count++] = fork->made - 1;
+            decisions->items[decisions->count++] = made - 1;
+    }
     return true;
 }
 

@@ -14,14 +14,15 @@ typedef struct {
     uw_snapshot state;
     size_t first, next, end; /* in the machine's moves */
     uint64_t within;         /* the next value of the next move's span */
-    uint64_t made;
+
 } uw_fork;
 
 /* All zeros but for `machine` is ready for use. */
 typedef struct {
     uw_machine *machine;
     UW_BUFFER(uw_fork) forks;
-    bool at_fork;        /* the machine still holds the last fork's state */
+    uw_fork *fork;       /* the last of them */
+    bool forgets;        /* the program has forgotten variables */
     uint64_t forks_met;  /* in this expansion */
     uw_byte_set seen;    /* forks inside a long atomic sequence, which may loop or join up again */
     uw_loop_watch watch; /* a sequence without forks may loop too */
@@ -39,8 +40,34 @@ bool uw_expand(uw_expander *x);
 static inline bool uw_is_stuck(const uw_expander *x) {
     return x->machine->moves.count == 0;
 }
+
+/* The parts of uw_next_transition. Only the commonest case is in line. */
+uw_outcome uw_find_transition(uw_expander *x);
+uw_outcome uw_finish_transition(uw_expander *x, uw_status status);
+
+enum { UW_FUEL = 64 };
+
+static inline void uw_return_to(uw_machine *m, const uw_fork *fork) {
+    m->moves.count = fork->end;
+    m->fuel = UW_FUEL;
+    uw_restore(m, &fork->state);
+}
+
 /* After a UW_FAILURE that is no error of the model's, the expansion cannot go on. */
-uw_outcome uw_next_transition(uw_expander *x);
+static inline __attribute__((always_inline)) uw_outcome uw_next_transition(uw_expander *x) {
+    uw_machine *m = x->machine;
+    uw_fork *fork = x->fork;
+    const uw_move *move = &m->moves.items[fork->next];
+    if (fork->next == fork->end)
+        return fork == x->forks.items ? UW_NO_MORE : uw_find_transition(x);
+    if (move->special)
+        return uw_find_transition(x);
+    fork->next++;
+    uw_return_to(m, fork);
+    uw_status status = uw_make_plain_move(m, move);
+    return status == UW_RELEASED && !x->forgets ? UW_SUCCESSOR : uw_finish_transition(x, status);
+}
+
 /* The move that began the last transition. */
 const uw_move *uw_first_move(const uw_expander *x);
 /* Appends the decisions that the last transition took. */

@@ -62,33 +62,54 @@ static inline uint32_t uw_differing_lanes(const uint8_t *a, const uint8_t *b) {
 #endif
 }
 
-/* Writes `base_record.count` words. Past `size`, the state and the base must both be zero up to a whole
- * stride. Returns false if the state needs a bit, or room, that the packer lacks. */
-static inline bool uw_pack(const uw_packer *packer, const uint8_t *state, size_t size,
-                           uint64_t *restrict record) {
+/* Flips the record's bit for each bit in which the state differs from the base. False if one has no place. */
+static inline __attribute__((always_inline)) bool uw_flip_differences(const uw_packer *packer,
+                                                                      const uint8_t *state, size_t size,
+                                                                      uint64_t *restrict record,
+                                                                      bool is_one_word) {
     const uint8_t *base = packer->base.items;
-    if (size > packer->lanes.count * sizeof(uint32_t))
-        return false;
-    record[0] = packer->base_record.items[0];
-    for (size_t i = 1; i < packer->base_record.count; i++) {
-        record[i] = packer->base_record.items[i];
-        UW_KEEP_LOOP(i);
-    }
-    for (size_t at = 0; at < size; at += UW_STRIDE) {
-        for (uint32_t lanes = uw_differing_lanes(state + at, base + at); lanes; lanes &= lanes - 1) {
-            size_t lane = at / 4 + (size_t)__builtin_ctz(lanes);
-            const uint32_t *places = packer->places.items + packer->lanes.items[lane];
-            uint32_t bits = uw_read_u32(state + 4 * lane) ^ uw_read_u32(base + 4 * lane);
+    const uint8_t *end = state + size;
+    const uint32_t *starts = packer->lanes.items;
+    const uint32_t *all_places = packer->places.items;
+    do {
+        for (uint32_t lanes = uw_differing_lanes(state, base); lanes; lanes &= lanes - 1) {
+            size_t lane = (unsigned)__builtin_ctz(lanes);
+            const uint32_t *places = all_places + starts[lane];
+            uint64_t bits = uw_read_u32(state + 4 * lane) ^ uw_read_u32(base + 4 * lane);
             do {
-                uint32_t place = places[(unsigned)__builtin_ctz(bits)];
+                size_t place = places[(unsigned)__builtin_ctzll(bits)];
                 if (place == UW_NO_PLACE)
                     return false;
-                record[place / 64] ^= UINT64_C(1) << place % 64;
+                record[is_one_word ? 0 : place / 64] ^= UINT64_C(1) << place % 64;
                 bits &= bits - 1;
             } while (bits);
         }
-    }
+        state += UW_STRIDE;
+        base += UW_STRIDE;
+        starts += UW_LANES_PER_STRIDE;
+    } while (state < end);
     return true;
+}
+
+/* Writes `base_record.count` words. Past `size`, the state and the base must both be zero up to a whole
+ * stride. Returns false if the state needs a bit, or room, that the packer lacks. */
+static inline __attribute__((always_inline)) bool uw_pack(const uw_packer *packer, const uint8_t *state,
+                                                          size_t size, uint64_t *restrict record) {
+    const uint64_t *base_record = packer->base_record.items;
+    size_t words = packer->base_record.count;
+    if (size > packer->lanes.count * sizeof(uint32_t))
+        return false;
+    if (words == 1) { /* It can stay in a register. */
+        uint64_t word = *base_record;
+        bool fits = uw_flip_differences(packer, state, size, &word, true);
+        *record = word;
+        return fits;
+    }
+    while (words--) {
+        record[words] = base_record[words];
+        UW_KEEP_LOOP(words);
+    }
+    return uw_flip_differences(packer, state, size, record, false);
 }
 
 /* Makes one word of the base's record `word`, and the base with it. */

@@ -122,8 +122,9 @@ static void explore(uw_team *team, worker_list workers) {
     for (size_t i = 0; i < workers.count; i++)
         if (!uw_writer_start(&workers.items[i].hand.writer, m->state.items, m->state.count))
             return;
-    if (uw_store_first_state(first))
-        run_workers(team, workers);
+    if (!uw_store_first_state(first))
+        return;
+    run_workers(team, workers);
     conclude(team, first);
 }
 

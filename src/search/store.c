@@ -10,6 +10,7 @@ enum {
     MOST_SLOT_BITS = 32,
     FULL_PERCENT = 70,
     CROWDED_PERCENT = 90,
+    RECENT_WORDS = 16 << 10, /* to stay in a core's own cache */
     BLOCKS_AT_A_TIME = 4,
     HASHES_AHEAD = 32
 };
@@ -233,9 +234,18 @@ void uw_store_join_rebuild(uw_store *store, const _Atomic bool *give_up) {
 static bool size_batch(uw_store_writer *writer) {
     /* A batch that fits in a block opens at most one. */
     uint32_t capacity = block_capacity(writer->packer.width);
+    size_t words = writer->packer.base_record.count;
     writer->batch_limit = capacity < UW_BATCH ? capacity : UW_BATCH;
-    return UW_RESERVE(writer->store->budget, writer->batch,
-                      writer->batch_limit * writer->packer.base_record.count);
+    if (words == writer->words)
+        return true;
+    for (writer->recent.count = 1; writer->recent.count * words * 2 <= RECENT_WORDS;)
+        writer->recent.count *= 2;
+    if (!UW_RESERVE(writer->store->budget, writer->batch, writer->batch_limit * words) ||
+        !UW_RESERVE(writer->store->budget, writer->recent, writer->recent.count * words))
+        return false;
+    memset(writer->recent.items, 0, writer->recent.count * words * sizeof(uint64_t));
+    writer->words = words;
+    return true;
 }
 
 bool uw_writer_start(uw_store_writer *writer, const uint8_t *first, size_t size) {
@@ -280,6 +290,7 @@ void uw_writer_free(uw_store_writer *writer) {
     uw_budget *budget = writer->store->budget;
     uw_packer_free(budget, &writer->packer);
     UW_RELEASE(budget, writer->batch);
+    UW_RELEASE(budget, writer->recent);
     UW_RELEASE(budget, writer->fresh);
 }
 
@@ -299,61 +310,104 @@ static bool note_fresh(uw_store_writer *writer, uint32_t first) {
     return true;
 }
 
-/* The first slot that is free or may hold the state. If it may, its record is fetched. */
-static uint32_t find_likely_slot(table t, const uw_block *blocks, uint64_t hash) {
-    for (uint32_t at = home_of(t, hash);; at = (at + 1) & t.mask) {
-        uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_acquire);
-        uint32_t id = (slot ^ fingerprint_of(t, hash)) - 1;
-        if (slot == 0)
-            return at;
-        if (id < t.mask) {
-            const uw_block *block = &blocks[id >> UW_BLOCK_BITS];
-            __builtin_prefetch(record_of(block, id));
-            __builtin_prefetch(record_of(block, id) + block->width - 1);
-            return at;
-        }
-    }
-}
+/* A state of the batch, and the slot that it has got to. */
+typedef struct {
+    const uint64_t *record;
+    uint32_t at, fingerprint;
+} candidate;
 
-static bool claim_slot(uw_store_writer *writer, _Atomic uint32_t *place, uint32_t *slot, uint32_t fingerprint,
-                       const uint64_t *record) {
-    for (size_t i = 0; i < writer->packer.base_record.count; i++)
-        uw_write_u64(writer->next_record + 8 * i, record[i]);
-    if (!atomic_compare_exchange_strong(place, slot, fingerprint | (writer->next_id + 1)))
+static inline bool claim_slot(uw_store_writer *writer, table t, candidate c, uint32_t *slot) {
+    uint8_t *space = writer->next_record;
+    for (size_t i = writer->packer.base_record.count; i-- > 0;)
+        uw_write_u64(space + 8 * i, c.record[i]);
+    if (!atomic_compare_exchange_strong(&t.slots[c.at], slot, c.fingerprint | (writer->next_id + 1)))
         return false;
-    writer->next_record += writer->packer.width;
+    writer->next_record = space + writer->packer.width;
     writer->next_id++;
     writer->room--;
     return true;
 }
 
-bool uw_writer_flush(uw_store_writer *writer) {
+static bool insert_all(uw_store_writer *writer, const candidate *candidates, size_t count) {
     const table t = table_of(writer->store);
     const uw_block *blocks = writer->store->blocks.items;
-    const size_t words = writer->packer.base_record.count;
-    const size_t count = writer->batched;
-    writer->batched = 0;
-    uint32_t starts[UW_BATCH];
-    for (size_t i = 0; i < count; i++)
-        starts[i] = find_likely_slot(t, blocks, writer->hashes[i]);
-
     uint32_t first_fresh = writer->next_id;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t *record = writer->batch.items + i * words;
-        uint32_t fingerprint = fingerprint_of(t, writer->hashes[i]);
-        for (uint32_t at = starts[i];; at = (at + 1) & t.mask) {
-            uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_acquire);
+        for (candidate c = candidates[i];; c.at = (c.at + 1) & t.mask) {
+            uint32_t slot = atomic_load_explicit(&t.slots[c.at], memory_order_acquire);
             if (slot == 0 && !writer->room) {
                 if (!note_fresh(writer, first_fresh) || !open_block(writer))
                     return false;
                 first_fresh = writer->next_id;
             }
-            if (slot == 0 && claim_slot(writer, &t.slots[at], &slot, fingerprint, record))
+            if (slot == 0 && claim_slot(writer, t, c, &slot))
                 break;
-            uint32_t id = (slot ^ fingerprint) - 1; /* in range only if the fingerprints agree */
-            if (id < t.mask && is_same_record(&blocks[id >> UW_BLOCK_BITS], id, record, words))
+            uint32_t id = (slot ^ c.fingerprint) - 1; /* in range only if the fingerprints agree */
+            if (id < t.mask &&
+                is_same_record(&blocks[id >> UW_BLOCK_BITS], id, c.record, writer->packer.base_record.count))
                 break;
         }
     }
     return note_fresh(writer, first_fresh);
+}
+
+/* Drops the states that this writer has just met: neighbours' successors often coincide, and this is far
+ * cheaper than the table. Starts fetching the slots of the rest, and returns how many those are. */
+static inline __attribute__((always_inline)) size_t sift_batch(uw_store_writer *writer, size_t words,
+                                                               candidate *restrict out) {
+    const table t = table_of(writer->store);
+    const uint64_t *end = writer->batch.items + writer->batched * words;
+    uint64_t *restrict recent = writer->recent.items;
+    const uint64_t recent_mask = writer->recent.count - 1;
+    candidate *next = out;
+    for (const uint64_t *record = writer->batch.items; record < end; record += words) {
+        uint64_t hash = 0;
+        for (size_t i = words; i-- > 0;)
+            hash = uw_hash_word(hash, record[i]);
+        hash = uw_finish_hash(hash);
+        uint64_t *met = recent + (hash & recent_mask) * words;
+        uint64_t difference = 0;
+        for (size_t i = 0; i < words; i++) {
+            difference |= met[i] ^ record[i];
+            met[i] = record[i];
+        }
+        *next = (candidate){record, home_of(t, hash), fingerprint_of(t, hash)};
+        next += difference != 0;
+    }
+    for (const candidate *c = out; c < next; c++)
+        __builtin_prefetch(&t.slots[c->at]);
+    return (size_t)(next - out);
+}
+
+/* The batch goes through in stages, each of which starts the memory reads that the next needs. */
+bool uw_writer_flush(uw_store_writer *writer) {
+    const table t = table_of(writer->store);
+    const uw_block *blocks = writer->store->blocks.items;
+    const size_t words = writer->packer.base_record.count;
+    candidate candidates[UW_BATCH];
+    /* The loops over words vanish where their number is a constant. */
+    size_t count = words == 1   ? sift_batch(writer, 1, candidates)
+                   : words == 2 ? sift_batch(writer, 2, candidates)
+                                : sift_batch(writer, words, candidates);
+    writer->batched = 0;
+    for (candidate *c = candidates; c < candidates + count; c++) {
+        uint32_t at = c->at;
+        for (uint32_t slot = 0; (slot = atomic_load_explicit(&t.slots[at], memory_order_acquire)) != 0;
+             at = (at + 1) & t.mask) {
+            uint32_t id = (slot ^ c->fingerprint) - 1;
+            if (id < t.mask) {
+                const uw_block *block = &blocks[id >> UW_BLOCK_BITS];
+                __builtin_prefetch(record_of(block, id));
+                __builtin_prefetch(record_of(block, id) + block->width - 1);
+                break;
+            }
+        }
+        c->at = at;
+    }
+    return insert_all(writer, candidates, count);
+}
+
+bool uw_writer_add_first(uw_store_writer *writer) {
+    const candidate first = {writer->packer.base_record.items, 0, 0};
+    return insert_all(writer, &first, 1);
 }

@@ -15,7 +15,7 @@
 
 #include "search/packing.h"
 
-enum { UW_BLOCK_BITS = 10, UW_BLOCK_STATES = 1 << UW_BLOCK_BITS, UW_BATCH = 64 };
+enum { UW_BLOCK_BITS = 10, UW_BLOCK_STATES = 1 << UW_BLOCK_BITS, UW_BATCH = 256 };
 
 /* States whose ids run on, within one block. */
 typedef struct {
@@ -57,7 +57,9 @@ typedef struct {
 
     size_t batched, batch_limit;
     UW_BUFFER(uint64_t) batch;
-    uint64_t hashes[UW_BATCH];
+    /* `count` records that are known to be stored, by hash. All zeros is the first state's. */
+    UW_BUFFER(uint64_t) recent;
+    size_t words; /* in each record of those two */
 
     uint32_t block, next_id, room; /* its open block */
     uint8_t *next_record;
@@ -72,24 +74,20 @@ void uw_store_free(uw_store *store);
 /* A writer starts as all zeros but for `store`. All of a store's writers must be given the same first state.
  */
 bool uw_writer_start(uw_store_writer *writer, const uint8_t *first, size_t size);
+/* One writer does this, before any other state is added. Its id is 0. */
+bool uw_writer_add_first(uw_store_writer *writer);
 /* Learns the bits that other writers have met. Its batch must be empty. */
 bool uw_writer_refresh(uw_store_writer *writer);
 void uw_writer_free(uw_store_writer *writer);
 
 /* Batches a state; see uw_pack for `size`. The batch must not be full.
  * Returns false, and does nothing, if the writer must first be widened for it. */
-static inline bool uw_writer_add(uw_store_writer *writer, const uint8_t *state, size_t size) {
-    size_t words = writer->packer.base_record.count;
-    uint64_t *record = writer->batch.items + writer->batched * words;
-    if (!uw_pack(&writer->packer, state, size, record))
-        return false;
-    uint64_t hash = 0;
-    do
-        hash = uw_hash_word(hash, record[--words]);
-    while (words);
-    hash = writer->hashes[writer->batched++] = uw_finish_hash(hash);
-    __builtin_prefetch(&writer->store->slots[hash >> (64 - writer->store->slot_bits)]);
-    return true;
+static inline __attribute__((always_inline)) bool uw_writer_add(uw_store_writer *writer, const uint8_t *state,
+                                                                size_t size) {
+    bool fits = uw_pack(&writer->packer, state, size,
+                        writer->batch.items + writer->batched * writer->packer.base_record.count);
+    writer->batched += fits;
+    return fits;
 }
 
 /* Whether the state has a bit that no stored state has, as far as this writer knows. The batch must be empty.

@@ -11,7 +11,7 @@ enum {
 /* In seconds, and as shares of the search's time. The probe gets more while it is clearly somewhere that the
  * breadth-first search is not: far from the start, among values that no stored state has. */
 static const double probe_delay = 0.02, long_search = 1.0, longest_probe_step = 0.25;
-static const double usual_share = 1.0 / 32, promising_share = 1.0 / 3, largest_share = 0.5;
+static const double usual_share = 1.0 / 50, promising_share = 1.0 / 3, largest_share = 0.5;
 
 static bool give_up(uw_worker *w, uw_limit limit) {
     uw_frontier_stop(&w->team->frontier, limit);
@@ -37,12 +37,12 @@ static size_t extent(const uw_worker *w) {
     return w->machine.state.count > w->base_size ? w->machine.state.count : w->base_size;
 }
 
-static bool widen(uw_worker *w) {
+static __attribute__((noinline)) bool widen(uw_worker *w) {
     return flush(w) && (uw_writer_widen(&w->hand.writer, w->machine.state.items, extent(w)) ||
                         give_up(w, UW_LIMIT_MEMORY));
 }
 
-static inline bool store_successor(uw_worker *w) {
+static inline __attribute__((always_inline)) bool store_successor(uw_worker *w) {
     uw_store_writer *writer = &w->hand.writer;
     w->hand.transitions++;
     while (!uw_writer_add(writer, w->machine.state.items, extent(w)))
@@ -52,7 +52,8 @@ static inline bool store_successor(uw_worker *w) {
 }
 
 bool uw_store_first_state(uw_worker *worker) {
-    bool stored = store_successor(worker) && flush(worker);
+    bool stored = uw_writer_add_first(&worker->hand.writer);
+    worker->hand.transitions++; /* Spin counts the way in. */
     uw_frontier_report(&worker->team->frontier, &worker->hand);
     return stored;
 }
@@ -109,7 +110,7 @@ static bool found_last_state(uw_worker *w, uint32_t id) {
 
 /* ---- Working ---- */
 
-static bool expand(uw_worker *w, uint32_t id) {
+static __attribute__((noinline)) bool expand(uw_worker *w, uint32_t id) {
     uw_expander *x = &w->expander;
     if (!uw_load_stored(w, id) || !uw_expand(x))
         return found_fault(w, id);

@@ -35,7 +35,7 @@ typedef struct {
 
 /* A thread's whole life. */
 void *uw_work(void *worker);
-/* Stores the state that the worker's machine holds. False if the search is over. */
+/* False if memory runs out. */
 bool uw_store_first_state(uw_worker *worker);
 /* Puts a stored state in the worker's machine. */
 bool uw_load_stored(uw_worker *worker, uint32_t id);
