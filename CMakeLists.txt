@@ -41,7 +41,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Other compilers can then link the archive too.
   target_compile_options(libunweave PRIVATE -ffat-lto-objects)
   # Each instruction of the interpreter keeps its own indirect jump, which predicts better than a shared one.
-  set_source_files_properties(src/machine/interpret.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+  if(NOT UNWEAVE_STRICT) # clang-tidy reads that build's commands, and knows neither flag.
+    set_source_files_properties(src/machine/interpret.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+  endif()
 endif()
 
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS app/cli/*.c)

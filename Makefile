@@ -1,0 +1,42 @@
+# A thin layer over CMake. Each target first installs the Debian packages that it lacks.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MODELS ?= 60
+SEED ?= 1
+CMAKE_FLAGS ?=
+
+.PHONY: all demo test compare bench lint format clean
+
+all:
+	@scripts/need build
+	@cmake -S . -B build --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+	@cmake --build build -j $(JOBS) -- --no-print-directory
+
+# The check must fail, with status 1; the mended model must pass.
+demo: all
+	cd build && { ./unweave check ../examples/refcount.pml; test $$? -eq 1; }
+	cd build && ./unweave check ../examples/refcount.pml -DMENDED
+
+test: all
+	@scripts/need test
+	@scripts/test-with address,undefined build/asan
+	@scripts/test-with thread build/tsan -L threads
+	@$(MAKE) --no-print-directory compare
+
+compare: all
+	@scripts/need test
+	tests/differential/compare_with_spin.py --first $(SEED) --count $(MODELS)
+
+bench: all
+	@scripts/need test
+	bench/against_spin.py
+
+lint:
+	@scripts/need build test lint
+	@scripts/lint
+
+format:
+	@scripts/need lint
+	clang-format -i $$(find include src app tests -name '*.[ch]')
+
+clean:
+	rm -rf build

@@ -1,0 +1,23 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_library(support STATIC unit/support.c)
+target_include_directories(support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(support PUBLIC PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
+target_link_libraries(support PUBLIC libunweave PkgConfig::CMOCKA Threads::Threads)
+
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${UNIT_TESTS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+set_tests_properties(test_search test_store PROPERTIES LABELS threads)
+
+file(GLOB PROGRAM_TESTS CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source ${PROGRAM_TESTS})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME cli_${name} COMMAND Python3::Interpreter -B ${source})
+  set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT UNWEAVE=$<TARGET_FILE:unweave>)
+endforeach()

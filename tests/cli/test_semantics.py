@@ -1,0 +1,106 @@
+"""Corners of the two languages that tests/cases leaves out."""
+import random
+import unittest
+
+from harness import ProgramTest
+
+# Each count is Spin's.
+PROMELA = [
+    ("a d_step that opens with else", "byte x; init { if :: x == 0 :: d_step { else -> assert(false) } fi }", 3),
+    ("a label on for is on its loop",
+     "byte i, x; init { skip; L: for (i : 1 .. 2) { x++ }; x = 0; select (i : 1 .. x); select (i : 1 .. 2); goto L }", 18),
+    ("select in an inline counts up", "byte x; inline f() { select (x : 0 .. 2) } init { f() }", 12),
+    ("a stray end of comment", "init { /* a /* b */ */ skip }", 3),
+    ("a structure's initialiser is ignored", "typedef T { byte f } init { T t = 5; assert(t.f == 0) }", 3),
+    ("a hidden array as scratch space",
+     "hidden byte h[2]; bit x; init { do :: d_step { h[x] = 1 - x; x = h[x] } :: d_step { h[1] = 7 } od }", 2),
+    ("a hidden counter", "hidden int n; bit x; init { do :: n++; x = 1 - x od }", 4),
+]
+
+PROMELA_VERDICTS = [
+    ("a hidden value that outlasts its step", "hidden byte h; init { if :: h = 1 :: h = 2 fi; assert(h == 1) }", "assertion"),
+    ("a receive into a narrow variable",
+     "bit f; chan c = [1] of { byte }; init { c!2; if :: c?f :: c?2 :: c?0 -> assert(false) fi }", "ok"),
+    ("a d_step that never ends", "bit x; init { d_step { do :: x = 1 - x od } }", "runtime"),
+    ("an atomic that never ends", "byte x; init { atomic { do :: x++ od } }", "ok"),
+    ("paths that join in an atomic", "byte i; bit b; init { atomic { for (i : 1 .. 60) { if :: b = 0 :: b = 1 fi } } }", "ok"),
+    ("a guard that cannot be evaluated", "byte a[2], i = 2; init { if :: a[i] :: true fi }", "runtime"),
+    ("an initialiser that fails", "byte z, x = 1 / z; init { skip }", "runtime"),
+    ("two options in a D_proctype", "active D_proctype p() { byte x; if :: x = 1 :: x = 2 fi }", "runtime"),
+    ("enabled in a circle", "active [2] proctype p() { enabled(1 - _pid) }", "runtime"),
+    ("more than 65,535 points", "int x; init { " + "x++; " * 70000 + "assert(x != 70000) }", "assertion"),
+]
+
+PAR_VERDICTS = [
+    ("an empty choose", "x = choose(2, 1)", "runtime"),
+    ("endless calls", "begin proc f is call f end; call f end", "runtime"),
+    ("a fork in a call in atomic", "begin proc f is par { x = 1 } { x = 2 } end; atomic { call f } end", "runtime"),
+    ("a fork in atomic", "atomic { par { x = 1 } { x = 2 } }", "rejected"),
+    ("the least number", "x = -9223372036854775808; x = x / -1", "runtime"),
+    ("the last item is the largest number", "for (i in 9223372036854775806..9223372036854775807) { n = n + 1 }; assert n == 2", "ok"),
+    ("nondet-for takes an item that can move", "nondet-for (i in 1..3) { await n == 3 - i; n = n + 1 }", "ok"),
+    ("atomic lasts through calls", "begin proc f is x = x + 1 end; par { atomic { call f; call f } } { assert x != 1 } end", "ok"),
+    ("atomic ends with each iteration", "par { for (i in 1..2) { atomic { x = x + 1 } } } { assert x != 1 }", "assertion"),
+    ("too many threads to hold", "par-for (i in 1..4000000000) { x = i }", "incomplete"),
+]
+
+
+def wrap(value):
+    return (value + 2**31) % 2**32 - 2**31
+
+
+def divide(a, b):
+    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+OPERATORS = {
+    "+": lambda a, b: a + b, "-": lambda a, b: a - b, "*": lambda a, b: a * b,
+    "/": divide, "%": lambda a, b: a - b * divide(a, b),
+    "&": lambda a, b: a & b, "|": lambda a, b: a | b, "^": lambda a, b: a ^ b,
+    "<": lambda a, b: a < b, "<=": lambda a, b: a <= b, ">": lambda a, b: a > b, ">=": lambda a, b: a >= b,
+    "==": lambda a, b: a == b, "!=": lambda a, b: a != b,
+    "&&": lambda a, b: bool(a and b), "||": lambda a, b: bool(a or b),
+}
+VARIABLES = {"byte b0": 0, "byte b1": 1, "byte b254": 254, "byte b255": 255, "short s": -300, "int i": 2147483647}
+
+
+def random_expression(generator, depth):
+    """A text and its value."""
+    if depth == 0 or generator.random() < 0.15:
+        declaration, value = generator.choice(list(VARIABLES.items()))
+        number = generator.choice([0, 1, 2, 254, 255, 256, -1])
+        return generator.choice([(declaration.split()[1], value), (f"({number})", number)])
+    (left, a), (right, b) = (random_expression(generator, depth - 1) for _ in range(2))
+    symbol = generator.choice([symbol for symbol in OPERATORS if b or symbol not in "/%"])
+    text, value = f"({left} {symbol} {right})", wrap(OPERATORS[symbol](a, b))
+    return generator.choice([(text, value)] * 4 + [(f"(!{text})", int(not value)), (f"(~{text})", ~value),
+                                                   (f"({text} -> {left} : {right})", a if value else b)])
+
+
+class Semantics(ProgramTest):
+    def test_counts(self):
+        for title, text, states in PROMELA:
+            with self.subTest(title):
+                answer = self.check(text, "--no-reduce")
+                self.assertEqual((answer["verdict"], answer["states"]), ("ok", states))
+
+    def test_verdicts(self):
+        for name, cases in (("m.pml", PROMELA_VERDICTS), ("m.par", PAR_VERDICTS)):
+            for title, text, verdict in cases:
+                with self.subTest(title):
+                    self.assertEqual(self.check(text, name=name)["verdict"], verdict)
+
+    def test_a_hidden_variable_that_must_be_kept_draws_a_warning(self):
+        self.assertIn("is kept in the state", self.check(PROMELA_VERDICTS[0][1])["warnings"][0]["message"])
+
+    def test_random_expressions_have_their_c_values(self):
+        generator = random.Random(1)
+        cases = [random_expression(generator, generator.randint(1, 4)) for _ in range(3000)]
+        declarations = "".join(f"{declaration} = {value}; " for declaration, value in VARIABLES.items())
+        body = "".join(f'printf("%d\\n", {text});\n' for text, _ in cases)
+        printed = self.ask("run", self.save("m.pml", f"{declarations} init {{ {body} }}"))["output"].split()
+        self.assertEqual(list(zip((text for text, _ in cases), map(int, printed))), cases)
+
+
+if __name__ == "__main__":
+    unittest.main()

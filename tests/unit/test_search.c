@@ -1,0 +1,149 @@
+#include "support.h"
+
+static const char endless[] = "int a, b; active proctype p() { do :: a++ :: b++ od }";
+
+/* The counts are Spin's. */
+static void counts_do_not_depend_on_threads(void **state) {
+    (void)state;
+    static const struct {
+        const char *path, *defines[5];
+        uint64_t states, transitions;
+    } cases[] = {
+        {"bench/broker.pml", {"C=2", "W=2", "Q=2", "V=3"}, 124303, 488645},
+        {"bench/ring.pml", {"N=5", "SHUFFLE=1"}, 233174, 979472},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        uw_model *model = load_file(cases[i].path, cases[i].defines);
+        for (unsigned threads = 1; threads <= 7; threads += 3) {
+            uw_check_result *result = check(model, (uw_check_options){.threads = threads});
+            assert_int_equal(result->verdict, UW_OK);
+            assert_int_equal(result->totals.states, cases[i].states);
+            assert_int_equal(result->totals.transitions, cases[i].transitions);
+            uw_check_result_free(result);
+        }
+        uw_model_free(model);
+    }
+}
+
+/* With outcomes there is no probe, so the trail must be traced back through the store. */
+static void a_trail_is_found_across_threads(void **state) {
+    (void)state;
+    uw_model *model =
+        load_text("m.pml", "byte c[3]; active [3] proctype p() { end: do :: atomic { c[_pid] < 45 -> "
+                           "if :: c[_pid]++ :: skip fi; assert(c[0] + c[1] + c[2] < 130) } od }");
+    uw_check_result *result = check(model, (uw_check_options){.threads = 4, .outcomes = true});
+    assert_int_equal(result->verdict, UW_ASSERTION);
+    assert_true(result->totals.states > 90000);
+    uw_run_result *again = run(model, (uw_run_options){.trail = result->counterexample->trail});
+    assert_int_equal(again->verdict, UW_ASSERTION);
+    assert_int_equal(again->steps, result->counterexample->steps);
+    uw_run_result_free(again);
+    uw_check_result_free(result);
+    uw_model_free(model);
+}
+
+static void the_probe_finds_a_deep_bug_in_an_endless_space(void **state) {
+    (void)state;
+    uw_model *model =
+        load_text("m.pml", "int a, b, c, d; active proctype noise() { do :: a++ :: b++ :: c++ od }"
+                           "active proctype p() { do :: d++; assert(d < 400) :: d = 0 od }");
+    uw_check_result *result = check(model, (uw_check_options){.threads = 2, .timeout = 300});
+    assert_int_equal(result->verdict, UW_ASSERTION);
+    assert_true(result->counterexample->steps >= 800);
+    uw_check_result_free(result);
+    uw_model_free(model);
+}
+
+static bool cancel(void *context, const uw_progress *progress) {
+    (void)context;
+    return progress->states == 0;
+}
+
+static void every_limit_ends_in_incomplete(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        endless,
+        "int a, b; active proctype p() { d_step { do :: a++; b = b + (a == 0) od } }",
+        "int a, b; active proctype p() { atomic { do :: a++ :: b++ od } }",
+    };
+    static const struct {
+        uw_check_options options;
+        uw_limit limit;
+    } limits[] = {{{.threads = 2, .timeout = 0.1}, UW_LIMIT_TIME},
+                  {{.threads = 2, .progress = cancel}, UW_LIMIT_CANCELLED}};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        uw_model *model = load_text("m.pml", texts[i]);
+        for (size_t j = 0; j < sizeof limits / sizeof *limits; j++) {
+            uw_check_result *result = check(model, limits[j].options);
+            assert_int_equal(result->verdict, UW_INCOMPLETE);
+            assert_int_equal(result->limit, limits[j].limit);
+            assert_true(result->totals.states > 0);
+            uw_check_result_free(result);
+        }
+        uw_model_free(model);
+    }
+}
+
+/* Wherever the memory runs out, the answer is incomplete or right. */
+static void no_memory_limit_gives_a_wrong_answer(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "byte a, b; active proctype p() { end: do :: a < 250 -> a++ :: b < 60 -> b++ od }",
+        "byte a, b; active proctype p() { do :: a < 250 -> a++ :: b < 60 -> b++ od }",
+    };
+    for (size_t i = 0; i < 2; i++) {
+        uw_model *model = load_text("m.pml", texts[i]);
+        unsigned cut_short = 0;
+        unsigned answered = 0;
+        for (uint64_t memory = 1000; memory < 4000000; memory += memory / 4) {
+            uw_check_result *result = check(model, (uw_check_options){.threads = 2, .memory = memory});
+            if (result->verdict == UW_INCOMPLETE) {
+                assert_int_equal(result->limit, UW_LIMIT_MEMORY);
+                assert_true(result->totals.memory <= memory);
+                cut_short++;
+            } else {
+                assert_int_equal(result->verdict, i ? UW_DEADLOCK : UW_OK);
+                assert_true(i || result->totals.states == 251 * 61 + 250 * 61 + 251 * 60);
+                answered++;
+            }
+            uw_check_result_free(result);
+        }
+        assert_true(cut_short > 0 && answered > 0);
+        uw_model_free(model);
+    }
+}
+
+static void a_skipped_property_makes_the_check_incomplete(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"m.pml", "bit b; init { b = 1 } ltl { <> b }"},
+        {"m.pml", "init { skip } never { do :: skip od }"},
+        {"m.pml", "init { accept: skip }"},
+        {"m.pml", "init { progress: skip }"},
+        {"m.par", "deterministic { x = 1 } assert (x == x')"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        uw_model *model = load_text(cases[i][0], cases[i][1]);
+        uw_check_result *all = check(model, (uw_check_options){0});
+        uw_check_result *safety = check(model, (uw_check_options){.property = "safety"});
+        assert_int_equal(all->verdict, UW_INCOMPLETE);
+        assert_int_equal(all->property_count, 2);
+        assert_int_equal(all->properties[0].verdict, UW_OK);
+        assert_int_equal(safety->verdict, UW_OK);
+        uw_check_result_free(all);
+        uw_check_result_free(safety);
+        uw_model_free(model);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(counts_do_not_depend_on_threads),
+        cmocka_unit_test(a_trail_is_found_across_threads),
+        cmocka_unit_test(the_probe_finds_a_deep_bug_in_an_endless_space),
+        cmocka_unit_test(every_limit_ends_in_incomplete),
+        cmocka_unit_test(no_memory_limit_gives_a_wrong_answer),
+        cmocka_unit_test(a_skipped_property_makes_the_check_incomplete),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
