@@ -39,8 +39,10 @@ def race(row: dict[str, str], rounds: int) -> list[float]:
         subprocess.run("gcc -O2 -w -DSAFETY -DNOCLAIM -DNOREDUCE -o pan pan.c".split(), cwd=folder, check=True)
         for _ in range(rounds):
             pan = measure(folder, ["./pan", "-n", *row["pan_flags"].split()])
-            ours = [measure(folder, [str(UNWEAVE), "check", model, *defines, "--no-reduce", "--json", "--threads", n])
-                    for n in "12"]
+            ours = [
+                measure(folder, [str(UNWEAVE), "check", model, *defines, "--no-reduce", "--json", "--threads", n])
+                for n in "12"
+            ]
             counts = {json.loads(output)["states"] for _, _, output in ours}
             if f" {row['states']} states, stored" not in pan[2] or counts != {int(row["states"])}:
                 sys.exit(f"{row['path']}: expected {row['states']} states from both; unweave has {counts}")
@@ -56,8 +58,11 @@ def main() -> None:
         for row in csv.DictReader(table, delimiter="\t"):
             pan, one, two, theirs, ours = race(row, rounds)
             ratios.append((pan / one, pan / two, theirs / ours))
-            print(f"| {row['path']} | {int(row['states']):,} | {pan:.1f} s | {one:.1f} s, {pan / one:.1f}x | "
-                  f"{two:.1f} s, {pan / two:.1f}x | {theirs:,.0f} MB | {ours:.0f} MB, {theirs / ours:.1f}x |", flush=True)
+            print(
+                f"| {row['path']} | {int(row['states']):,} | {pan:.1f} s | {one:.1f} s, {pan / one:.1f}x | "
+                f"{two:.1f} s, {pan / two:.1f}x | {theirs:,.0f} MB | {ours:.0f} MB, {theirs / ours:.1f}x |",
+                flush=True,
+            )
     means = [statistics.geometric_mean(column) for column in zip(*ratios)]
     print("| Geometric mean | | | {:.1f}x | {:.1f}x | | {:.1f}x |".format(*means))
 

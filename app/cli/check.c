@@ -80,7 +80,7 @@ static void print_property(const command *c, const uw_check_result *result,
     } else if (property->verdict == UW_INCOMPLETE) {
         printf(" (the search stopped because %s; a bug may lie in what is left)",
                limit_reason(property->limit));
-    } else {
+    } else if (result->counterexample) {
         fputs(" after ", stdout);
         put_count(stdout, result->counterexample->steps, "step");
     }

@@ -219,12 +219,12 @@ static bool parse_option(char ***words, command *c, char *problem, size_t size) 
     else if (c->verb && !(o->verbs & c->verb))
         snprintf(problem, size, "%s is an option of '%s' only", o->name,
                  o->verbs & VERB_CHECK ? "check" : "run");
-    else if (!o->argument && value)
+    else if (o->kind == FLAG && value)
         snprintf(problem, size, "%s takes no value", o->name);
-    else if (o->argument && !value && !(*words)[1])
+    else if (o->kind != FLAG && !value && !(*words)[1])
         snprintf(problem, size, "%s needs a value: %s", o->name, o->argument);
     else
-        return set_option(o, o->argument && !value ? *++*words : value, c, problem, size);
+        return set_option(o, o->kind == FLAG ? "" : value ? value : *++*words, c, problem, size);
     return false;
 }
 

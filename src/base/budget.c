@@ -50,7 +50,7 @@ void uw_pages_free(uw_budget *budget, void *pages, size_t size) {
 }
 
 bool uw_buffer_grow(uw_budget *budget, void *items, size_t *capacity, size_t wanted, size_t size) {
-    size_t larger = wanted > *capacity * 2 ? wanted : *capacity * 2;
+    size_t larger = wanted > *capacity * 2 ? wanted : *capacity * 2 + !*capacity;
     if (larger > SIZE_MAX / 2 / size || !uw_budget_charge(budget, larger * size))
         return false;
     char *new =

@@ -29,9 +29,10 @@ void uw_pages_free(uw_budget *budget, void *pages, size_t size);
     }
 
 /* Makes room for `wanted` items in all. New room is zeroed. */
-#define UW_RESERVE(budget, buffer, wanted)                                                                \
-    ((wanted) <= (buffer).capacity || uw_buffer_grow(budget, &(buffer).items, &(buffer).capacity, wanted, \
-                                                     sizeof(__typeof__(*(buffer).items))))
+#define UW_RESERVE(budget, buffer, wanted)                               \
+    (((wanted) <= (buffer).capacity && (buffer).items) ||                \
+     uw_buffer_grow(budget, &(buffer).items, &(buffer).capacity, wanted, \
+                    sizeof(__typeof__(*(buffer).items))))
 #define UW_RELEASE(budget, buffer) \
     uw_buffer_free(budget, &(buffer).items, &(buffer).capacity, sizeof(__typeof__(*(buffer).items)))
 

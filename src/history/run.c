@@ -9,7 +9,7 @@
 #include "history/trail.h"
 #include "history/values.h"
 
-enum { STEPS_BETWEEN_POLLS = 1024 };
+enum { STEPS_BETWEEN_POLLS = 1024, LARGE_STATE = 4096 /* bytes; every step is then slow */ };
 
 typedef struct {
     uw_run_result result; /* first, so that the caller's pointer leads back to the rest */
@@ -42,8 +42,9 @@ static void print(void *context, const uw_action *action, const int64_t *values)
 }
 
 static bool keep_going(void *context) {
-    const uw_run_options *options = ((runner *)context)->options;
-    return !options->keep_going || options->keep_going(options->context);
+    const runner *r = context;
+    /* The second pass is known to end, and stopping it would lose what the first one found. */
+    return r->narrates || !r->options->keep_going || r->options->keep_going(r->options->context);
 }
 
 static void conclude(runner *r, uw_verdict verdict, uw_limit limit) {
@@ -85,7 +86,8 @@ static void take_steps(runner *r) {
                               .random = {options->seed},
                               .thread.arena = &r->owned->arena};
     for (;;) {
-        if (scheduler.step % STEPS_BETWEEN_POLLS == 0 && !keep_going(r)) {
+        if ((scheduler.step % STEPS_BETWEEN_POLLS == 0 || r->machine.state.count > LARGE_STATE) &&
+            !keep_going(r)) {
             conclude(r, UW_INCOMPLETE, UW_LIMIT_CANCELLED);
             return;
         }

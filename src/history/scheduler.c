@@ -10,7 +10,8 @@ static bool name_move(uw_scheduler *s, size_t index) {
     uw_machine *m = s->machine;
     uw_move move = m->moves.items[index];
     uw_snapshot before;
-    if (move.picks && (!uw_save(m, &before) || !uw_make_picks(m, move.picks)))
+    if (move.picks &&
+        (!uw_save(m, &before) || (!uw_make_picks(m, move.picks) && !uw_fault_is_error(m->fault.kind))))
         return false;
     s->thread.size = 0;
     uw_name_thread(m, move.frame, &s->thread);
@@ -139,7 +140,8 @@ uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice) {
     if (!s->machine->moves.count) {
         if (is_scheduled)
             uw_warning(s->diagnostics, uw_schedule_position(s->thread.arena, &s->schedule),
-                       "the run ends after %" PRIu64 " steps, before this part of the schedule", s->step);
+                       "the run ends before this part of the schedule, which would be step %" PRIu64,
+                       s->step);
         return UW_NOTHING_ENABLED;
     }
     if (is_scheduled)

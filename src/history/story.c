@@ -64,8 +64,11 @@ static uint32_t frame_at(const uw_machine *m, uint32_t offset) {
     return frame;
 }
 
-static void writing(void *context, const uw_expr *place, uint32_t offset, int64_t value) {
+static void writing(void *context, const uw_site *site, uint32_t offset, int64_t value) {
     uw_story *story = context;
+    const uw_expr *place = site->expr;
+    if (site->edge->silent && site->edge->otherwise) /* A loop clears its variable as it ends. */
+        return;
     const uw_machine *m = story->machine;
     const uw_type *type = uw_element_type(place->type);
     int64_t before = uw_read_sized(m->state.items + offset, type->size);
@@ -76,7 +79,10 @@ static void writing(void *context, const uw_expr *place, uint32_t offset, int64_
     const uw_variable *variable = uw_place_variable(place);
     uint32_t within = offset - uw_variable_offset(m, variable, frame_at(m, offset));
     uw_change change = {uw_part_name(story->arena, variable, within, place->type), before,
-                        uw_truncate(type, value), NULL};
+                        uw_truncate(type, value), NULL,
+                        site->edge->silent || uw_edge_action(site->edge)->kind == UW_DO_CHOOSE};
+    if (site->edge->silent)
+        change.name = uw_format(story->arena, "next %s", change.name);
     change.text = uw_scalar_text(story->arena, m, type, change.after);
     UW_EACH (earlier, story->changes) {
         if (strcmp(earlier->name, change.name) == 0) {
@@ -119,8 +125,8 @@ static void started(void *context, uint32_t frame) {
     uw_story *story = context;
     const uw_machine *m = story->machine;
     const uw_unit *unit = uw_unit_of(m, frame);
-    if (!story->is_shown ||
-        (unit->kind == UW_UNIT_PROCEDURE && (unit->is_iteration || !unit->parameters.count)))
+    if (!story->is_shown || uw_stand_of(m, frame)->point == unit->dormant ||
+        (unit->kind == UW_UNIT_PROCEDURE && !unit->parameters.count))
         return;
     uw_text text = {.arena = story->arena};
     UW_EACH (parameter, unit->parameters) {
@@ -136,6 +142,8 @@ static void started(void *context, uint32_t frame) {
     if (unit->kind != UW_UNIT_PROCEDURE)
         arguments = uw_format(story->arena, text.size ? "starts %s (%s)" : "starts %s%s",
                               thread_name(story, frame), arguments);
+    else if (unit->is_iteration)
+        arguments = uw_format(story->arena, "takes %s", arguments);
     add_effect(story, arguments);
 }
 
@@ -159,6 +167,8 @@ void uw_story_begin_step(uw_story *story, const uw_move *move, const char *threa
     uw_step step = {.number = number,
                     .statement =
                         describe(story, edges[move->edge], uw_copy(story->arena, thread, strlen(thread)))};
+    if (move->fault) /* It has no result to be named after. */
+        step.statement.text = edges[move->edge]->node->text;
     if (story->is_rendezvous) {
         uw_statement *partner = UW_NEW(story->arena, uw_statement);
         *partner = describe(story, edges[move->partner_edge], thread_name(story, move->partner));
@@ -173,7 +183,7 @@ void uw_story_end_step(uw_story *story) {
     if (!story->is_shown)
         return;
     UW_EACH (change, story->changes)
-        if (change->before != change->after)
+        if (change->before != change->after || change->was_chosen)
             add_effect(story, uw_format(story->arena, "%s = %s", change->name, change->text));
     uw_step *step = &story->steps.items[story->steps.count - 1];
     step->effects = story->effects.items;
@@ -324,6 +334,9 @@ const uw_statement *uw_story_failure(uw_story *story) {
     uw_statement *statement = UW_NEW(story->arena, uw_statement);
     if (site->edge) {
         *statement = describe(story, site->edge, thread_name(story, o.frame));
+        statement->text = site->edge->node->text;
+        if (site->expr && m->fault.kind >= UW_FAULT_INDEX && m->fault.kind <= UW_FAULT_OVERFLOW)
+            statement->place = uw_position_place(story->arena, uw_position_shown(site->expr->at));
         add_edge_operands(&o, site->edge);
     } else {
         uw_position at = uw_position_shown(site->expr->at);
@@ -335,22 +348,28 @@ const uw_statement *uw_story_failure(uw_story *story) {
     return statement;
 }
 
+/* A parent only waits for its children. A dormant one speaks for it while it is to be woken. */
+static const uw_point *waiting_point(const uw_machine *m, uint32_t frame) {
+    const uw_point *point = uw_stand_of(m, frame)->point;
+    if (point == point->unit->dormant) {
+        const uw_point *parents = uw_stand_of(m, m->frames.items[frame].parent)->point;
+        return uw_edge_action(parents->options.items[0].edge)->kind == UW_DO_WAKE ? point->unit->entry : NULL;
+    }
+    return (point->marks & UW_MARK_END) || uw_subtree_end(m, frame) > frame + 1 ? NULL : point;
+}
+
 const uw_statement *uw_story_waiting(uw_story *story, size_t *count) {
     const uw_machine *m = story->machine;
     UW_LIST(uw_statement) waiting = {0};
     for (uint32_t frame = 0; frame < m->frames.count; frame++) {
-        const uw_point *point = uw_stand_of(m, frame)->point;
-        bool waits_for_children = uw_subtree_end(m, frame) > frame + 1 && point->options.count &&
-                                  uw_edge_action(point->options.items[0].edge)->kind != UW_DO_WAKE;
-        if ((point->marks & UW_MARK_END) || waits_for_children)
-            continue;
-        UW_EACH (option, point->options) {
+        const uw_point *point = waiting_point(m, frame);
+        for (uint32_t i = 0; point && i < point->options.count; i++) {
+            const uw_edge *edge = point->options.items[i].edge;
             operands o = {.story = story, .frame = frame};
-            add_edge_operands(&o, option->edge);
+            add_edge_operands(&o, edge);
             add_operands(&o, point->unit->provided);
-            if (!(option->edge->silent && option->edge->otherwise))
-                UW_PUSH(story->arena, waiting,
-                        with_operands(describe(story, option->edge, thread_name(story, frame)), &o));
+            UW_PUSH(story->arena, waiting,
+                    with_operands(describe(story, edge, thread_name(story, frame)), &o));
         }
     }
     *count = waiting.count;

@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     int64_t before, after;
     const char *text;
+    bool was_chosen; /* so it is news even if the value is the old one */
 } uw_change;
 
 /* Start with `arena` and `machine`, whose program must have been compiled with notes. */

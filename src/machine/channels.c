@@ -131,7 +131,8 @@ bool uw_send(uw_machine *m, const uw_channel *channel, const uw_instruction *sen
 bool uw_receive(uw_machine *m, const uw_channel *channel, const uw_instruction *receive, int64_t *registers) {
     const uw_channel_type *type = channel->type;
     int64_t *values = registers + receive->c;
-    if (!has_field_count(m, channel, receive->x))
+    bool looks_at_some = receive->z && (uint32_t)receive->x < type->fields.count;
+    if (!looks_at_some && !has_field_count(m, channel, receive->x))
         return false;
     if (!type->capacity) {
         for (uint32_t i = 0; i < type->fields.count; i++)
@@ -140,7 +141,7 @@ bool uw_receive(uw_machine *m, const uw_channel *channel, const uw_instruction *
         return announce(m, channel, false, values, registers);
     }
     uint8_t *slot = slot_at(m, channel, (size_t)registers[receive->a]);
-    for (uint32_t i = 0; i < type->fields.count; i++)
+    for (int32_t i = 0; i < receive->x; i++)
         values[i] = uw_read_sized(slot + type->fields.items[i].offset, type->fields.items[i].size);
     if (receive->z)
         return true;

@@ -120,7 +120,7 @@ static void compile_point(uw_compiler *c, entries *starts, const uw_point *point
 /* `part` is a variable or one of its fields, and lies at `at`. */
 static void compile_defaults(uw_compiler *c, const uw_variable *part, uw_address at) {
     const uw_type *element = uw_element_type(part->type);
-    uint32_t length = part->type->size / element->size;
+    uint32_t length = part->is_parameter ? 0 : part->type->size / element->size;
     for (uint32_t i = 0; i < length && (i < part->initial.count || element->has_defaults); i++) {
         uw_address item = {at.base, at.offset + (int32_t)(i * element->size)};
         UW_EACH (field, element->fields)

@@ -167,14 +167,16 @@ static uw_register find_process(uw_compiler *c, const uw_expr *expr, uw_target a
 }
 
 static void store_priority(uw_compiler *c, const uw_expr *priority, uw_register value) {
-    uw_target absent = uw_new_target(c);
+    uw_target wrong = uw_new_target(c);
     uw_target done = uw_new_target(c);
-    uw_register frame = find_process(c, priority, absent);
+    uw_emit_jump(c, (uw_instruction){.op = UW_OP_IF_LE, .b = value}, wrong);
+    uw_emit_jump(c, (uw_instruction){.op = UW_OP_IF_GT, .b = value, .c = uw_constant(c, UINT8_MAX)}, wrong);
+    uw_register frame = find_process(c, priority, done);
     uw_emit(c,
             (uw_instruction){.op = UW_OP_STORE_8, .b = frame, .c = value, .x = (int32_t)c->layout->pc_size});
     uw_emit_goto(c, done);
-    uw_place_target(c, absent);
-    uw_emit_fault(c, priority, UW_FAULT_NO_PROCESS, uw_compile_value(c, priority->left));
+    uw_place_target(c, wrong);
+    uw_emit_fault(c, priority, UW_FAULT_PRIORITY, value);
     uw_place_target(c, done);
 }
 

@@ -50,7 +50,8 @@ const char *uw_fault_message(uw_arena *arena, const uw_model *model, const uw_fa
     case UW_FAULT_TOO_MANY_CALLS:
         return uw_format(arena, "calls are nested more than %" PRIu32 " deep", model->most_calls);
     case UW_FAULT_FORK_IN_ATOMIC: return "threads cannot be started inside 'atomic'";
-    case UW_FAULT_NO_PROCESS: return uw_format(arena, "there is no process %" PRId64, fault->value);
+    case UW_FAULT_PRIORITY:
+        return uw_format(arena, "a priority must be from 1 to 255, not %" PRId64, fault->value);
     case UW_FAULT_CIRCULAR_ENABLED: return "the value of 'enabled' depends on itself";
     default: return NULL;
     }

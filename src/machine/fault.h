@@ -26,7 +26,7 @@ typedef enum {
     UW_FAULT_TOO_MANY_CHANNELS,
     UW_FAULT_TOO_MANY_CALLS,
     UW_FAULT_FORK_IN_ATOMIC,
-    UW_FAULT_NO_PROCESS,
+    UW_FAULT_PRIORITY,
     UW_FAULT_CIRCULAR_ENABLED,
     /* Not the model's doing: the step could not be carried out */
     UW_FAULT_FORGOTTEN, /* it read the variable `value`, whose value was not kept */

@@ -103,6 +103,8 @@ bool uw_start_children(uw_machine *m, uint32_t parent, const uw_unit *unit, int6
 void uw_wake(uw_machine *m, uint32_t frame) {
     set_point(m, offset_of(m, frame), uw_unit_of(m, frame)->entry);
     m->shape = ++m->shapes;
+    if (m->observer.started)
+        m->observer.started(m->observer.context, frame);
 }
 
 void uw_remove_frame(uw_machine *m, uint32_t frame) {

@@ -320,7 +320,7 @@ PRINT:
     NEXT();
 NOTE:
     if (m->observer.writing)
-        m->observer.writing(m->observer.context, site_of(m, ip)->expr, (uint32_t)(B + ip->x), C);
+        m->observer.writing(m->observer.context, site_of(m, ip), (uint32_t)(B + ip->x), C);
     NEXT();
 
 fault:

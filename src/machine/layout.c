@@ -20,7 +20,7 @@ static uint32_t claim(planner *p, uint64_t size) {
 
 static void place_channels(planner *p, const uw_variable *part, uint32_t within) {
     const uw_type *element = uw_element_type(part->type);
-    if (!part->channel && !element->has_defaults)
+    if (part->is_parameter || (!part->channel && !element->has_defaults))
         return;
     for (uint32_t at = within; at < within + part->type->size; at += element->size) {
         UW_EACH (field, element->fields)

@@ -57,7 +57,7 @@ typedef struct {
 /* Any of the functions may be NULL. They are called while the step is under way. */
 typedef struct {
     void (*printed)(void *context, const uw_action *print, const int64_t *values);
-    void (*writing)(void *context, const uw_expr *place, uint32_t offset, int64_t value);
+    void (*writing)(void *context, const uw_site *site, uint32_t offset, int64_t value);
     void (*passed)(void *context, const uw_message *message);
     void (*queued)(void *context, const uw_variable *queue);
     void (*started)(void *context, uint32_t frame);

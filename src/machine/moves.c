@@ -1,7 +1,7 @@
 /* Who may move, and what a move involves beyond its own effect. */
 #include "machine/runtime.h"
 
-enum { ABOVE_ALL_PRIORITIES = 256 };
+enum { ABOVE_ALL_PRIORITIES = 256, MANY_FRAMES = 256 /* so that a silent edge is slow */ };
 
 static bool run_guards(uw_machine *m, uint32_t first, uint32_t end) {
     return first >= end || uw_interpret(m, uw_stand_of(m, first)->guards, first, end) != UW_FAULTED;
@@ -12,11 +12,20 @@ static uw_status run_effect(uw_machine *m, uint32_t frame, uint32_t edge, int64_
     return uw_interpret(m, m->program->effects[edge], frame, 0);
 }
 
+static uw_status fail_move(uw_machine *m, const uw_move *move, uint32_t frame) {
+    m->fault = (uw_fault){(uw_fault_kind)move->fault, frame, move->value, &m->program->sites[move->site]};
+    return UW_FAULTED;
+}
+
 static bool is_in_atomic(const uw_machine *m, uint32_t frame) {
     return m->program->has_children && m->frames.items[frame].in_atomic;
 }
 
 /* ---- Silent edges ---- */
+
+static bool may_go_on_slowly(uw_machine *m) {
+    return m->frames.count <= MANY_FRAMES || uw_may_go_on(m);
+}
 
 /* The innermost call that is under way in a thread that has no threads of its own. */
 static uint32_t active_frame(const uw_machine *m, uint32_t frame) {
@@ -26,14 +35,14 @@ static uint32_t active_frame(const uw_machine *m, uint32_t frame) {
     return active;
 }
 
-/* Sets `only` to the frame's silent move, if it has exactly one and that can be made. */
+/* Sets `only` to the frame's silent move, if it has exactly one. */
 static bool find_silent_move(uw_machine *m, uint32_t frame, uw_move *only) {
     size_t first = m->moves.count;
     only->frame = UW_NOBODY;
     if (!uw_stand_of(m, frame)->silent)
         return true;
     bool fine = run_guards(m, frame, frame + 1);
-    if (m->moves.count == first + 1 && !m->moves.items[first].fault)
+    if (m->moves.count == first + 1)
         *only = m->moves.items[first];
     m->moves.count = first;
     return fine;
@@ -53,11 +62,13 @@ uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshap
             frame++;
             continue;
         }
+        if (move.fault)
+            return fail_move(m, &move, frame);
         uint64_t shape = m->shape;
         bool inherits_control = is_in_atomic(m, frame);
         uint32_t parent = m->program->has_children ? m->frames.items[frame].parent : UW_NOBODY;
         uw_status passed = run_effect(m, frame, move.edge, move.value);
-        if (passed == UW_FAULTED)
+        if (passed == UW_FAULTED || !may_go_on_slowly(m))
             return UW_FAULTED;
         if (passed == UW_RELEASED && !inherits_control)
             status = UW_RELEASED;
@@ -86,11 +97,15 @@ bool uw_make_picks(uw_machine *m, uint32_t picks) {
 /* Pushes the moves that are open once a silent choice has been made, each marked with that choice. */
 static bool offer_after_pick(uw_machine *m, uw_pick pick) {
     uw_snapshot before;
-    if (!uw_save(m, &before))
+    if (!may_go_on_slowly(m) || !uw_save(m, &before))
         return false;
     size_t first = m->moves.count;
-    if (!make_pick(m, pick) || !uw_offer_frames(m, pick.frame, uw_subtree_end(m, pick.frame)))
-        return false;
+    if (make_pick(m, pick)) {
+        if (!uw_offer_frames(m, pick.frame, uw_subtree_end(m, pick.frame)))
+            return false;
+    } else if (!uw_fault_is_error(m->fault.kind) || !uw_push_move(m, pick.frame, pick.edge)) {
+        return false; /* Otherwise the move just pushed will fail as this did. */
+    }
     uw_restore(m, &before);
     uw_discard(m, &before);
     for (size_t i = first; i < m->moves.count; i++) {
@@ -108,7 +123,7 @@ static __attribute__((noinline)) bool replace_picks(uw_machine *m, size_t first)
     size_t end = m->moves.count;
     for (size_t i = first; i < end; i++) {
         uw_move move = m->moves.items[i];
-        if (m->program->model->edges.items[move.edge]->silent && !move.fault) {
+        if (m->program->model->edges.items[move.edge]->silent) {
             if (!offer_after_pick(m, (uw_pick){move.frame, move.edge, (uint32_t)move.value, 0}))
                 return false;
         } else {
@@ -233,10 +248,8 @@ uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value) {
     uint32_t edge = is_rendezvous ? move->partner_edge : move->edge;
     if (move->picks && !uw_make_picks(m, move->picks))
         return UW_FAULTED;
-    if (move->fault) {
-        m->fault = (uw_fault){(uw_fault_kind)move->fault, frame, move->value, &m->program->sites[move->site]};
-        return UW_FAULTED;
-    }
+    if (move->fault)
+        return fail_move(m, move, frame);
     m->timeout = move->timeout;
     m->holder = frame;
     uw_status status = is_rendezvous && !make_send(m, move) ? UW_FAULTED : make_step(m, frame, edge, value);

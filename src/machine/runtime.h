@@ -15,6 +15,11 @@ static inline bool uw_fail(uw_machine *m, uw_fault_kind kind, int64_t value) {
     return false;
 }
 
+static inline bool uw_may_go_on(uw_machine *m) {
+    return !m->observer.keep_going || m->observer.keep_going(m->observer.context) ||
+           uw_fail(m, UW_FAULT_INTERRUPTED, 0);
+}
+
 /* Pushes a plain move, to be filled in further. NULL if memory has run out. */
 static inline uw_move *uw_push_move(uw_machine *m, uint32_t frame, uint32_t edge) {
     if (!UW_RESERVE(m->budget, m->moves, m->moves.count + 1)) {

@@ -181,9 +181,7 @@ bool uw_watch_for_loop(uw_machine *m, uw_loop_watch *watch, uint64_t position, b
         watch->state.count = size;
         watch->position = position;
     }
-    if (watch->visits % 256 == 0 && m->observer.keep_going && !m->observer.keep_going(m->observer.context))
-        return uw_fail(m, UW_FAULT_INTERRUPTED, 0);
-    return true;
+    return watch->visits % 256 != 0 || uw_may_go_on(m);
 }
 
 /* ---- Finding things ---- */

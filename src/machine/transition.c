@@ -14,7 +14,7 @@ static bool push_fork(uw_expander *x, size_t first_move) {
         return uw_fail(m, UW_FAULT_MEMORY, 0);
     uw_fork *fork = x->fork = &x->forks.items[x->forks.count++];
     fork->first = fork->next = first_move;
-    fork->end = m->moves.count;
+    fork->stop = fork->end = m->moves.count;
     fork->within = 0;
     return uw_save(m, &fork->state);
 }
@@ -34,8 +34,8 @@ static bool visit_fork(uw_expander *x, bool *is_new) {
         return true;
     if (x->forks_met == FORKS_BEFORE_REMEMBERING)
         uw_byte_set_clear(&x->seen);
-    if (x->forks_met % 1024 == 0 && m->observer.keep_going && !m->observer.keep_going(m->observer.context))
-        return uw_fail(m, UW_FAULT_INTERRUPTED, 0);
+    if (x->forks_met % 1024 == 0 && !uw_may_go_on(m))
+        return false;
     uint8_t *end = m->state.items + m->state.count;
     uw_write_u32(end, m->holder);
     uw_set_result result =
@@ -92,7 +92,7 @@ uw_outcome uw_find_transition(uw_expander *x) {
     uw_machine *m = x->machine;
     uw_outcome outcome = UW_NO_MORE;
     while (outcome == UW_NO_MORE) {
-        for (; x->fork->next == x->fork->end; x->fork--, x->forks.count--) {
+        for (; x->fork->next == x->fork->stop; x->fork--, x->forks.count--) {
             if (x->forks.count == 1)
                 return UW_NO_MORE;
             uw_discard(m, &x->fork->state);
@@ -108,9 +108,15 @@ uw_outcome uw_find_transition(uw_expander *x) {
     return outcome;
 }
 
-const uw_move *uw_first_move(const uw_expander *x) {
-    const uw_fork *fork = x->forks.items;
-    return &x->machine->moves.items[fork->next - (fork->within == 0)];
+void uw_expand_only(uw_expander *x, size_t move, uint64_t within) {
+    if (x->forks.count > 1)
+        uw_discard(x->machine, &x->forks.items[1].state);
+    x->forks.count = 1;
+    x->forks_met = 0;
+    x->fork = x->forks.items;
+    x->fork->next = move;
+    x->fork->stop = move + 1;
+    x->fork->within = within;
 }
 
 bool uw_note_decisions(const uw_expander *x, uw_decisions *decisions) {

@@ -12,8 +12,8 @@ typedef UW_BUFFER(uint64_t) uw_decisions;
 /* A state with a choice of moves, and how far through them we are. */
 typedef struct {
     uw_snapshot state;
-    size_t first, next, end; /* in the machine's moves */
-    uint64_t within;         /* the next value of the next move's span */
+    size_t first, next, stop, end; /* in the machine's moves */
+    uint64_t within;               /* the next value of the next move's span */
 
 } uw_fork;
 
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) uw_outcome uw_next_transition(uw_ex
     uw_machine *m = x->machine;
     uw_fork *fork = x->fork;
     const uw_move *move = &m->moves.items[fork->next];
-    if (fork->next == fork->end)
+    if (fork->next == fork->stop)
         return fork == x->forks.items ? UW_NO_MORE : uw_find_transition(x);
     if (move->special)
         return uw_find_transition(x);
@@ -68,8 +68,8 @@ static inline __attribute__((always_inline)) uw_outcome uw_next_transition(uw_ex
     return status == UW_RELEASED && !x->forgets ? UW_SUCCESSOR : uw_finish_transition(x, status);
 }
 
-/* The move that began the last transition. */
-const uw_move *uw_first_move(const uw_expander *x);
+/* Goes back to the stored state, to give only the transitions of one move, from a value `within` its span. */
+void uw_expand_only(uw_expander *x, size_t move, uint64_t within);
 /* Appends the decisions that the last transition took. */
 bool uw_note_decisions(const uw_expander *x, uw_decisions *decisions);
 void uw_expander_free(uw_expander *x);

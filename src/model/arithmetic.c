@@ -1,7 +1,7 @@
 #include "model/arithmetic.h"
 
 static bool fold_initial_value(const uw_variable *variable, uw_arithmetic arithmetic, int64_t *value) {
-    if (variable->owner || variable->type->kind != UW_TYPE_SCALAR || variable->initial.count != 1 ||
+    if (variable->type->kind != UW_TYPE_SCALAR || variable->initial.count != 1 ||
         !uw_fold(variable->initial.items[0], arithmetic, false, value))
         return false;
     *value = uw_truncate(variable->type, *value);

@@ -59,7 +59,7 @@ static inline __attribute__((always_inline)) bool uw_apply(uw_expr_kind kind, uw
 }
 
 /* Computes an expression of constants. Returns false if it is not one, or if computing it would fail.
- * With `initial_values`, a global stands for the constant that it starts with. */
+ * With `initial_values`, a variable stands for the constant that it starts with. */
 bool uw_fold(const uw_expr *expr, uw_arithmetic arithmetic, bool initial_values, int64_t *value);
 
 #endif

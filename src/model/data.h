@@ -63,6 +63,7 @@ struct uw_variable {
     uw_expr_list initial;
     const uw_channel_type *channel; /* each element starts as a new channel of this type */
     int64_t capacity;               /* a lock's */
+    bool is_parameter;              /* it takes all its values from the caller, and none from its type */
     bool hidden;                    /* its user asked to keep it out of stored states */
     bool internal;                  /* made by a front end, and never shown */
 };

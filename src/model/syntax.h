@@ -101,6 +101,7 @@ struct uw_node {
     uw_action action;
     uw_node_list children;
     UW_LIST(uw_label *) labels;
+    uw_node *label_bearer; /* a part of it that takes its labels, as the loop of a `for` does in Spin */
     uw_label *destination;
     uw_variable *variable;
     uw_unit *unit;

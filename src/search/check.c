@@ -27,6 +27,14 @@ typedef struct {
     UW_LIST(uw_property_result) properties;
 } checker;
 
+/* An outcome is kept as values, and the caller is likely to make as much again of it. */
+static size_t outcome_cost(const uw_model *model) {
+    size_t values = 4;
+    UW_EACH (global, model->globals)
+        values += (*global)->type->leaves + 1;
+    return 2 * values * sizeof(uw_value);
+}
+
 static void release_findings(checker *c) {
     UW_RELEASE(&c->budget, c->search.path);
     uw_byte_set_free(&c->budget, &c->search.final_states);
@@ -50,6 +58,7 @@ static void search(checker *c, double started) {
                                        .budget = &c->budget,
                                        .threads = c->owned->result.threads,
                                        .started = started,
+                                       .outcome_cost = outcome_cost(model),
                                        .taken = UW_NEW_ARRAY(arena, uint8_t, model->edges.count)};
         uw_search_safety(&c->search);
         const uw_variable *needed = c->search.needed;

@@ -11,6 +11,8 @@ typedef struct {
     uw_range children, parents;
 } uw_lineage;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): `stopped` is read all the time, so it stands
+ * alone. */
 typedef struct {
     _Alignas(UW_CACHE_LINE) _Atomic bool stopped;
 

@@ -25,10 +25,14 @@ static void supervise(uw_team *team) {
     uw_safety_search *search = team->search;
     const uw_check_options *options = search->options;
     uw_progress totals;
+    uint64_t states_before = 0;
     while (!uw_frontier_wait(&team->frontier, tick, &totals)) {
         double now = uw_clock();
         totals.memory = search->budget->used;
         totals.seconds = now - search->started;
+        atomic_store(&team->is_exploding,
+                     totals.waiting >= totals.states - totals.states / 3 || totals.states == states_before);
+        states_before = totals.states;
         if (options->progress && !options->progress(options->context, &totals))
             uw_frontier_stop(&team->frontier, UW_LIMIT_CANCELLED);
         else if (options->timeout > 0 && totals.seconds >= options->timeout)
@@ -70,7 +74,7 @@ static bool hire(uw_team *team, worker_list *workers) {
             return false;
         w->machine.observer = (uw_observer){.keep_going = uw_worker_keeps_going, .context = w};
     }
-    return true;
+    return uw_probe_init(&team->probe, search->program, search->budget);
 }
 
 static void dismiss(uw_safety_search *search, worker_list *workers) {
@@ -135,7 +139,7 @@ void uw_search_safety(uw_safety_search *search) {
     search->verdict = UW_INCOMPLETE;
     search->limit = UW_LIMIT_MEMORY;
     uw_frontier_init(&team.frontier, &team.store, search->threads);
-    if (hire(&team, &workers))
+    if (hire(&team, &workers) && workers.items)
         explore(&team, workers);
     dismiss(search, &workers);
     uw_probe_free(&team.probe, search->budget);

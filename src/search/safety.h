@@ -10,7 +10,8 @@ typedef struct {
     const uw_check_options *options;
     uw_budget *budget;
     unsigned threads;
-    double started; /* by uw_clock */
+    size_t outcome_cost; /* memory to set aside for reporting each final state */
+    double started;      /* by uw_clock */
 
     /* Found. The caller releases the buffers. */
     uw_verdict verdict; /* ok only if every reachable state was expanded */

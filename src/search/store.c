@@ -272,7 +272,7 @@ bool uw_writer_refresh(uw_store_writer *writer) {
 }
 
 bool uw_writer_finds_strange(uw_store_writer *writer, const uint8_t *state, size_t size) {
-    return !uw_pack(&writer->packer, state, size, writer->batch.items);
+    return !uw_pack(&writer->packer, state, size, writer->batch.items + writer->batched * writer->words);
 }
 
 bool uw_writer_widen(uw_store_writer *writer, const uint8_t *state, size_t size) {

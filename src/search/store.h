@@ -33,6 +33,8 @@ typedef struct {
     size_t size;
 } uw_slab;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written keeps off the lines that are
+ * read. */
 typedef struct {
     /* These change only while every thread is paused, but for the number of blocks, and the new ones. */
     uw_budget *budget;
@@ -90,7 +92,8 @@ static inline __attribute__((always_inline)) bool uw_writer_add(uw_store_writer 
     return fits;
 }
 
-/* Whether the state has a bit that no stored state has, as far as this writer knows. The batch must be empty.
+/* Whether the state has a bit that no stored state has, as far as this writer knows. The batch must not be
+ * full.
  */
 bool uw_writer_finds_strange(uw_store_writer *writer, const uint8_t *state, size_t size);
 /* Makes the state fit. The batch must be empty. */

@@ -3,14 +3,15 @@
 #include "base/host.h"
 
 enum {
-    WORK_BETWEEN_LOOKS = 64 << 10,
-    PROBE_SLICE = 16, /* steps between looks at the clock */
+    WORK_BETWEEN_LOOKS = 256 << 10,
+
     DEEP_WALK = 500
 };
 
 /* In seconds, and as shares of the search's time. The probe gets more while it is clearly somewhere that the
- * breadth-first search is not: far from the start, among values that no stored state has. */
-static const double probe_delay = 0.02, long_search = 1.0, longest_probe_step = 0.25;
+ * breadth-first search is not: far from the start, among values that no stored state has; or while that
+ * search is stuck near the start. */
+static const double probe_delay = 0.02, long_search = 1.0, longest_probe_step = 0.01;
 static const double usual_share = 1.0 / 50, promising_share = 1.0 / 3, largest_share = 0.5;
 
 static bool give_up(uw_worker *w, uw_limit limit) {
@@ -18,17 +19,64 @@ static bool give_up(uw_worker *w, uw_limit limit) {
     return false;
 }
 
+/* ---- Sharing time with the probe ---- */
+
+static bool is_probe_promising(uw_worker *w) {
+    const uw_probe *probe = &w->team->probe;
+    const uw_machine *m = &probe->machine;
+    return w->team->is_exploding ||
+           (probe->length > DEEP_WALK &&
+            uw_writer_finds_strange(&w->hand.writer, m->state.items, m->state.count));
+}
+
+/* Gives the probe the time that it has earned since the last look. */
+static void share_time(uw_worker *w) {
+    uw_team *team = w->team;
+    const uw_safety_search *search = team->search;
+    double now = uw_clock();
+    double age = now - search->started;
+    if (age > long_search && is_probe_promising(w))
+        w->promising_until = now + age / 2;
+    double share = (now < w->promising_until ? promising_share : usual_share) * search->threads;
+    share = share < largest_share ? share : largest_share;
+    if (age > probe_delay && w->last_look > 0)
+        w->probe_credit += (now - w->last_look) * share / (1 - share);
+    uw_verdict verdict = UW_INCOMPLETE;
+    /* Other threads may be waiting to rebuild the store. */
+    while (w->probe_credit > 0 && verdict == UW_INCOMPLETE && !team->store.wants_rebuild &&
+           !uw_frontier_is_stopped(&team->frontier)) {
+        verdict =
+            uw_probe_walk(&team->probe, !search->options->ignore_deadlocks, now + age * longest_probe_step);
+        double later = uw_clock();
+        w->probe_credit -= later - now;
+        now = later;
+    }
+    w->last_look = now;
+    w->work = 0;
+    if (verdict != UW_INCOMPLETE) {
+        w->probes = false;
+        pthread_mutex_lock(&team->lock);
+        team->probe_verdict = verdict;
+        team->probe_found_at = now;
+        pthread_mutex_unlock(&team->lock);
+    }
+}
+
 bool uw_worker_keeps_going(void *worker) {
-    const uw_worker *w = worker;
-    return !w->is_searching || (!uw_frontier_is_stopped(&w->team->frontier) &&
-                                (w->probe_deadline == 0 || uw_clock() < w->probe_deadline));
+    uw_worker *w = worker;
+    if (w->is_searching && w->probes)
+        share_time(w);
+    return !w->is_searching || !uw_frontier_is_stopped(&w->team->frontier);
 }
 
 /* ---- Storing ---- */
 
 static bool flush(uw_worker *w) {
+    w->work += w->hand.writer.batched * (w->machine.state.count + 32);
     if (!uw_writer_flush(&w->hand.writer))
         return give_up(w, UW_LIMIT_MEMORY);
+    if (w->probes && w->work > WORK_BETWEEN_LOOKS)
+        share_time(w);
     return uw_frontier_pause(&w->team->frontier, &w->hand);
 }
 
@@ -103,7 +151,9 @@ static bool found_last_state(uw_worker *w, uint32_t id) {
         return true;
     pthread_mutex_lock(&w->team->lock);
     uw_set_result result =
-        uw_byte_set_add(search->budget, &search->final_states, m->state.items, m->state.count);
+        uw_budget_charge(search->budget, search->outcome_cost)
+            ? uw_byte_set_add(search->budget, &search->final_states, m->state.items, m->state.count)
+            : UW_SET_FULL;
     pthread_mutex_unlock(&w->team->lock);
     return result != UW_SET_FULL || give_up(w, UW_LIMIT_MEMORY);
 }
@@ -114,53 +164,13 @@ static __attribute__((noinline)) bool expand(uw_worker *w, uint32_t id) {
     uw_expander *x = &w->expander;
     if (!uw_load_stored(w, id) || !uw_expand(x))
         return found_fault(w, id);
-    w->work += w->machine.state.count + 32;
+
     if (uw_is_stuck(x))
         return found_last_state(w, id);
     for (uw_outcome outcome = UW_SUCCESSOR; (outcome = uw_next_transition(x)) != UW_NO_MORE;)
         if (outcome == UW_SUCCESSOR ? !store_successor(w) : !found_fault(w, id))
             return false;
     return true;
-}
-
-static bool is_probe_promising(uw_worker *w) {
-    const uw_probe *probe = &w->team->probe;
-    uw_machine *m = &w->machine;
-    return probe->length > DEEP_WALK && uw_load(m, probe->state.items, probe->state.count) &&
-           uw_writer_finds_strange(&w->hand.writer, m->state.items, extent(w));
-}
-
-/* Gives the probe the time that it has earned since the last look. */
-static void share_time(uw_worker *w) {
-    uw_team *team = w->team;
-    const uw_safety_search *search = team->search;
-    double now = uw_clock();
-    double age = now - search->started;
-    if (age > long_search && is_probe_promising(w))
-        w->promising_until = now + age / 2;
-    double share = (now < w->promising_until ? promising_share : usual_share) * search->threads;
-    share = share < largest_share ? share : largest_share;
-    if (age > probe_delay && w->last_look > 0)
-        w->probe_credit += (now - w->last_look) * share / (1 - share);
-    uw_verdict verdict = UW_INCOMPLETE;
-    /* Other threads may be waiting to rebuild the store. */
-    while (w->probe_credit > 0 && verdict == UW_INCOMPLETE && !team->store.wants_rebuild &&
-           !uw_frontier_is_stopped(&team->frontier)) {
-        w->probe_deadline = now + longest_probe_step;
-        verdict = uw_probe_walk(&team->probe, &w->expander, !search->options->ignore_deadlocks, PROBE_SLICE);
-        w->probe_deadline = 0;
-        double later = uw_clock();
-        w->probe_credit -= later - now;
-        now = later;
-    }
-    w->last_look = now;
-    if (verdict != UW_INCOMPLETE) {
-        w->probes = false;
-        pthread_mutex_lock(&team->lock);
-        team->probe_verdict = verdict;
-        team->probe_found_at = now;
-        pthread_mutex_unlock(&team->lock);
-    }
 }
 
 void *uw_work(void *worker) {
@@ -171,10 +181,8 @@ void *uw_work(void *worker) {
         bool going = true;
         for (uint32_t i = 0; going && i < hand->parents.count; i++)
             going = expand(w, hand->parents.first + i);
-        if (going && flush(w) && w->probes && w->work > WORK_BETWEEN_LOOKS) {
-            w->work = 0;
-            share_time(w);
-        }
+        if (going)
+            flush(w);
     }
     w->is_searching = false;
     return NULL;

@@ -10,6 +10,7 @@ typedef struct {
     uw_store store;
     uw_frontier frontier;
     uw_safety_search *search;
+    _Atomic bool is_exploding; /* the search is getting hardly any deeper */
 
     pthread_mutex_t lock; /* for the rest, and for what `search` collects */
     uw_verdict verdict;   /* of the first violation that the breadth-first search met, */
@@ -29,8 +30,8 @@ typedef struct {
     bool is_searching, has_reported;
 
     bool probes;
-    uint64_t work; /* bytes of states expanded since it last looked at the clock */
-    double last_look, probe_credit, probe_deadline, promising_until;
+    uint64_t work; /* bytes of states made since it last looked at the clock */
+    double last_look, probe_credit, promising_until;
 } uw_worker;
 
 /* A thread's whole life. */

@@ -24,8 +24,15 @@ class ProgramTest(unittest.TestCase):
         return name
 
     def call(self, *words):
-        done = subprocess.run([UNWEAVE, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
-                              errors="replace", stdin=subprocess.DEVNULL, timeout=300)
+        done = subprocess.run(
+            [UNWEAVE, *map(str, words)],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            stdin=subprocess.DEVNULL,
+            timeout=300,
+        )
         self.assertNotRegex(done.stderr, "Sanitizer|runtime error:")
         return done
 

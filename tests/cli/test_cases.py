@@ -25,8 +25,9 @@ class Cases(ProgramTest):
                     self.assertIn(answer["verdict"], row["verdict"].split("|") if name == "safety" else ["incomplete"])
                     self.assert_replays(answer)
                     if row["states"] != "-":
-                        self.assertEqual((answer["states"], answer["transitions"]),
-                                         (int(row["states"]), int(row["transitions"])))
+                        self.assertEqual(
+                            (answer["states"], answer["transitions"]), (int(row["states"]), int(row["transitions"]))
+                        )
 
     def test_par(self):
         for row in map(json.loads, (CASES / "par/answers.jsonl").read_text().splitlines()):
@@ -38,8 +39,10 @@ class Cases(ProgramTest):
                 self.assert_replays(answer)
                 for run in row.get("runs", []):
                     end = self.ask("run", path, "--schedule", run["schedule"])
-                    self.assertEqual((end["verdict"], end["steps"], without_zeros(end["globals"])),
-                                     ("ok", sum(map(len, run["stacks"])), without_zeros(run["globals"])))
+                    self.assertEqual(
+                        (end["verdict"], end["steps"], without_zeros(end["globals"])),
+                        ("ok", sum(map(len, run["stacks"])), without_zeros(run["globals"])),
+                    )
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ init {
 """
 
 SAMPLES = {
-    "m.pml": '#define N 2\nbyte x; /* café */\nactive [N] proctype p() {\n\tx = x + 1\n\tassert(x < N)\n}\n',
+    "m.pml": "#define N 2\nbyte x; /* café */\nactive [N] proctype p() {\n\tx = x + 1\n\tassert(x < N)\n}\n",
     "m.par": "// café\npar { x = x + 1 }\n    { x = x + 1 };\nassert x < 2\n",
 }
 SPELLINGS = {
@@ -84,7 +84,9 @@ class Input(ProgramTest):
         self.save("lib/a.h", "#define BUMP(v) v = v + setp\ninline f(v) {\n    BUMP(v)\n}\n")
         first, second = self.errors('byte step;\n#include "lib/a.h"\ninit {\n  f(step);  f(stop)\n}\n')[:2]
         self.assertEqual(where(first), ("lib/a.h", 3, 5))
-        self.assertEqual([where(note) for note in first["notes"]], [("lib/a.h", 1, 25), ("m.pml", 4, 3), ("m.pml", 2, 10)])
+        self.assertEqual(
+            [where(note) for note in first["notes"]], [("lib/a.h", 1, 25), ("m.pml", 4, 3), ("m.pml", 2, 10)]
+        )
         self.assertEqual(where(second), ("m.pml", 4, 15))
 
     def test_the_caret_stands_under_the_fault(self):
@@ -93,7 +95,9 @@ class Input(ProgramTest):
 
     def test_embedded_c_is_refused_by_name(self):
         errors = self.errors('c_decl { int x; }\nc_state "int y" "Global"\ninit { c_code { x = 1; }; c_expr { x } }')
-        self.assertEqual([error["message"].split()[2] for error in errors], ["(c_decl)", "(c_state)", "(c_code)", "(c_expr)"])
+        self.assertEqual(
+            [error["message"].split()[2] for error in errors], ["(c_decl)", "(c_state)", "(c_code)", "(c_expr)"]
+        )
 
     def test_curly_quotes_are_named(self):
         self.assertIn("curly quote", self.errors("init { printf(\u201chi\u201d) }")[0]["message"])
@@ -104,7 +108,9 @@ class Input(ProgramTest):
             for title, spell in SPELLINGS.items():
                 with self.subTest(title, name=name):
                     answer = self.check(spell(text), name=name)
-                    self.assertEqual((where(answer["failure"]), answer["states"]), (where(clean["failure"]), clean["states"]))
+                    self.assertEqual(
+                        (where(answer["failure"]), answer["states"]), (where(clean["failure"]), clean["states"])
+                    )
                     if name == "m.pml":
                         self.assertEqual(self.check('#include "m.pml"', name="outer.pml")["states"], clean["states"])
 
@@ -128,14 +134,19 @@ class Input(ProgramTest):
 
     def test_the_preprocessor_agrees_with_the_c_compiler(self):
         self.save("m.pml", MACROS)
-        subprocess.run("gcc -std=gnu99 -E -x c m.pml -o expanded.pml".split(), cwd=self.folder, check=True, capture_output=True)
+        subprocess.run(
+            "gcc -std=gnu99 -E -x c m.pml -o expanded.pml".split(), cwd=self.folder, check=True, capture_output=True
+        )
         ours, theirs = (self.ask("run", name) for name in ("m.pml", "expanded.pml"))
         self.assertEqual(ours["verdict"], "ok")
         self.assertEqual((ours["output"], ours["steps"]), (theirs["output"], theirs["steps"]))
 
     def test_defines_and_include_folders(self):
         self.save("inc/n.h", "#define M (N + FLAG)")
-        self.assertEqual(self.check("#include <n.h>\ninit { assert(M != 3) }", "-DN=2", "-D", "FLAG", "-Iinc")["verdict"], "assertion")
+        self.assertEqual(
+            self.check("#include <n.h>\ninit { assert(M != 3) }", "-DN=2", "-D", "FLAG", "-Iinc")["verdict"],
+            "assertion",
+        )
 
 
 if __name__ == "__main__":

@@ -6,24 +6,69 @@ from harness import ProgramTest
 
 # Each count is Spin's.
 PROMELA = [
+    ("select on a name with an underscore counts up", "init { byte my_var; select (my_var : 1 .. 3) }", 10),
+    ("a label on a wide select is on its start", "init { byte i; L: select (i : 1 .. 34); i++; goto L }", 136),
+    ("no separator after an inline call", "inline f() { skip } init { f() f() }", 4),
+    ("a look at the first fields", "chan c = [1] of { byte, byte }; init { byte a; c!1,2; c?<a> }", 4),
+    ("a named mtype in a plain one", "mtype:t = { a, b }; mtype m; init { m = a }", 3),
+    (
+        "a structure's channel passed to run",
+        "typedef T { chan c = [0] of { byte } } T t; proctype p(T u) { u.c!1 } init { run p(t); t.c?1 }",
+        5,
+    ),
     ("a d_step that opens with else", "byte x; init { if :: x == 0 :: d_step { else -> assert(false) } fi }", 3),
-    ("a label on for is on its loop",
-     "byte i, x; init { skip; L: for (i : 1 .. 2) { x++ }; x = 0; select (i : 1 .. x); select (i : 1 .. 2); goto L }", 18),
+    (
+        "a label on for is on its loop",
+        "byte i, x; init { skip; L: for (i : 1 .. 2) { x++ }; x = 0;"
+        "select (i : 1 .. x); select (i : 1 .. 2); goto L }",
+        18,
+    ),
     ("select in an inline counts up", "byte x; inline f() { select (x : 0 .. 2) } init { f() }", 12),
     ("a stray end of comment", "init { /* a /* b */ */ skip }", 3),
     ("a structure's initialiser is ignored", "typedef T { byte f } init { T t = 5; assert(t.f == 0) }", 3),
-    ("a hidden array as scratch space",
-     "hidden byte h[2]; bit x; init { do :: d_step { h[x] = 1 - x; x = h[x] } :: d_step { h[1] = 7 } od }", 2),
+    (
+        "a hidden array as scratch space",
+        "hidden byte h[2]; bit x; init { do :: d_step { h[x] = 1 - x; x = h[x] } :: d_step { h[1] = 7 } od }",
+        2,
+    ),
     ("a hidden counter", "hidden int n; bit x; init { do :: n++; x = 1 - x od }", 4),
 ]
 
 PROMELA_VERDICTS = [
-    ("a hidden value that outlasts its step", "hidden byte h; init { if :: h = 1 :: h = 2 fi; assert(h == 1) }", "assertion"),
-    ("a receive into a narrow variable",
-     "bit f; chan c = [1] of { byte }; init { c!2; if :: c?f :: c?2 :: c?0 -> assert(false) fi }", "ok"),
+    (
+        "defaults do not overwrite an argument",
+        "typedef T { byte a = 0 } proctype p(T u) { assert(u.a == 0) } init { T t; t.a = 5; run p(t) }",
+        "assertion",
+    ),
+    (
+        "a goto stays in its own inline call",
+        "byte x; inline f() { skip; goto E; atomic { skip; E: x++ } } init { f(); f(); assert(false) }",
+        "assertion",
+    ),
+    ("a lone bit in a message is a byte", "chan c = [1] of { bool }; init { c!2; c?0 }", "deadlock"),
+    ("a priority out of range", "init { set_priority(_pid, 0) }", "runtime"),
+    (
+        "a bug beside an endless atomic",
+        "int x; active proctype a() { atomic { do :: x++ od } } active proctype b() { assert(false) }",
+        "assertion",
+    ),
+    (
+        "a hidden value that outlasts its step",
+        "hidden byte h; init { if :: h = 1 :: h = 2 fi; assert(h == 1) }",
+        "assertion",
+    ),
+    (
+        "a receive into a narrow variable",
+        "bit f; chan c = [1] of { byte }; init { c!2; if :: c?f :: c?2 :: c?0 -> assert(false) fi }",
+        "ok",
+    ),
     ("a d_step that never ends", "bit x; init { d_step { do :: x = 1 - x od } }", "runtime"),
     ("an atomic that never ends", "byte x; init { atomic { do :: x++ od } }", "ok"),
-    ("paths that join in an atomic", "byte i; bit b; init { atomic { for (i : 1 .. 60) { if :: b = 0 :: b = 1 fi } } }", "ok"),
+    (
+        "paths that join in an atomic",
+        "byte i; bit b; init { atomic { for (i : 1 .. 60) { if :: b = 0 :: b = 1 fi } } }",
+        "ok",
+    ),
     ("a guard that cannot be evaluated", "byte a[2], i = 2; init { if :: a[i] :: true fi }", "runtime"),
     ("an initialiser that fails", "byte z, x = 1 / z; init { skip }", "runtime"),
     ("two options in a D_proctype", "active D_proctype p() { byte x; if :: x = 1 :: x = 2 fi }", "runtime"),
@@ -32,15 +77,36 @@ PROMELA_VERDICTS = [
 ]
 
 PAR_VERDICTS = [
+    ("a bug beside a huge choice", "par { x = choose(0, 100000000000) } { assert F }", "assertion"),
+    ("a bug far into a huge choice", "x = choose(0, 100000000000); assert x < 50000000000", "assertion"),
+    ("a bug after many threads", "par-for (i in 1..200) { x = x + 1 }; assert x != 200", "assertion"),
     ("an empty choose", "x = choose(2, 1)", "runtime"),
     ("endless calls", "begin proc f is call f end; call f end", "runtime"),
     ("a fork in a call in atomic", "begin proc f is par { x = 1 } { x = 2 } end; atomic { call f } end", "runtime"),
+    ("endless calls and forks", "begin proc f is par { call f } { call f } end; x = 1; call f end", "runtime"),
+    (
+        "endless calls after a silent choice",
+        "begin proc f is call f end; nondet-for (i in 1..2) { call f } end",
+        "runtime",
+    ),
     ("a fork in atomic", "atomic { par { x = 1 } { x = 2 } }", "rejected"),
     ("the least number", "x = -9223372036854775808; x = x / -1", "runtime"),
-    ("the last item is the largest number", "for (i in 9223372036854775806..9223372036854775807) { n = n + 1 }; assert n == 2", "ok"),
+    (
+        "the last item is the largest number",
+        "for (i in 9223372036854775806..9223372036854775807) { n = n + 1 }; assert n == 2",
+        "ok",
+    ),
     ("nondet-for takes an item that can move", "nondet-for (i in 1..3) { await n == 3 - i; n = n + 1 }", "ok"),
-    ("atomic lasts through calls", "begin proc f is x = x + 1 end; par { atomic { call f; call f } } { assert x != 1 } end", "ok"),
-    ("atomic ends with each iteration", "par { for (i in 1..2) { atomic { x = x + 1 } } } { assert x != 1 }", "assertion"),
+    (
+        "atomic lasts through calls",
+        "begin proc f is x = x + 1 end; par { atomic { call f; call f } } { assert x != 1 } end",
+        "ok",
+    ),
+    (
+        "atomic ends with each iteration",
+        "par { for (i in 1..2) { atomic { x = x + 1 } } } { assert x != 1 }",
+        "assertion",
+    ),
     ("too many threads to hold", "par-for (i in 1..4000000000) { x = i }", "incomplete"),
 ]
 
@@ -54,12 +120,22 @@ def divide(a, b):
 
 
 OPERATORS = {
-    "+": lambda a, b: a + b, "-": lambda a, b: a - b, "*": lambda a, b: a * b,
-    "/": divide, "%": lambda a, b: a - b * divide(a, b),
-    "&": lambda a, b: a & b, "|": lambda a, b: a | b, "^": lambda a, b: a ^ b,
-    "<": lambda a, b: a < b, "<=": lambda a, b: a <= b, ">": lambda a, b: a > b, ">=": lambda a, b: a >= b,
-    "==": lambda a, b: a == b, "!=": lambda a, b: a != b,
-    "&&": lambda a, b: bool(a and b), "||": lambda a, b: bool(a or b),
+    "+": lambda a, b: a + b,
+    "-": lambda a, b: a - b,
+    "*": lambda a, b: a * b,
+    "/": divide,
+    "%": lambda a, b: a - b * divide(a, b),
+    "&": lambda a, b: a & b,
+    "|": lambda a, b: a | b,
+    "^": lambda a, b: a ^ b,
+    "<": lambda a, b: a < b,
+    "<=": lambda a, b: a <= b,
+    ">": lambda a, b: a > b,
+    ">=": lambda a, b: a >= b,
+    "==": lambda a, b: a == b,
+    "!=": lambda a, b: a != b,
+    "&&": lambda a, b: bool(a and b),
+    "||": lambda a, b: bool(a or b),
 }
 VARIABLES = {"byte b0": 0, "byte b1": 1, "byte b254": 254, "byte b255": 255, "short s": -300, "int i": 2147483647}
 
@@ -73,8 +149,10 @@ def random_expression(generator, depth):
     (left, a), (right, b) = (random_expression(generator, depth - 1) for _ in range(2))
     symbol = generator.choice([symbol for symbol in OPERATORS if b or symbol not in "/%"])
     text, value = f"({left} {symbol} {right})", wrap(OPERATORS[symbol](a, b))
-    return generator.choice([(text, value)] * 4 + [(f"(!{text})", int(not value)), (f"(~{text})", ~value),
-                                                   (f"({text} -> {left} : {right})", a if value else b)])
+    return generator.choice(
+        [(text, value)] * 4
+        + [(f"(!{text})", int(not value)), (f"(~{text})", ~value), (f"({text} -> {left} : {right})", a if value else b)]
+    )
 
 
 class Semantics(ProgramTest):
@@ -91,7 +169,9 @@ class Semantics(ProgramTest):
                     self.assertEqual(self.check(text, name=name)["verdict"], verdict)
 
     def test_a_hidden_variable_that_must_be_kept_draws_a_warning(self):
-        self.assertIn("is kept in the state", self.check(PROMELA_VERDICTS[0][1])["warnings"][0]["message"])
+        self.assertIn(
+            "is kept in the state", self.check("hidden byte h; init { h = 1; assert(h) }")["warnings"][0]["message"]
+        )
 
     def test_random_expressions_have_their_c_values(self):
         generator = random.Random(1)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness import ProgramTest
 
-RACE = "byte x; active [3] proctype p() { byte t; select (t : 1 .. 9); x = x * 3 + t; printf(\"%d \", x) }"
+RACE = 'byte x; active [3] proctype p() { byte t; select (t : 1 .. 9); x = x * 3 + t; printf("%d ", x) }'
 
 
 class Trails(ProgramTest):
@@ -29,14 +29,22 @@ class Trails(ProgramTest):
 
     def test_a_schedule_that_cannot_be_followed_is_an_error(self):
         self.save("m.pml", RACE)
-        for schedule, column, cause in [("0 7", 3, "cannot move"), ("0:9", 1, "only 9 moves"), ("0 1*x", 3, "expected")]:
+        for schedule, column, cause in [
+            ("0 7", 3, "cannot move"),
+            ("0:9", 1, "only 9 moves"),
+            ("0 1*x", 3, "expected"),
+        ]:
             error = self.ask("run", "m.pml", "--schedule", schedule)["errors"][0]
             self.assertEqual(error["column"], column)
             self.assertIn(cause, error["message"])
 
     def test_formats(self):
-        text = 'mtype = { on }; init { printf("%d|%3d|%-3d|%03d|%c|%x|%o|%u|%e|%%\\n", -1, 2, 3, -4, 65, 255, 8, -1, on) }'
-        self.assertEqual(self.ask("run", self.save("m.pml", text))["output"], "-1|  2|3  |-04|A|ff|10|4294967295|on|%\n")
+        text = (
+            'mtype = { on }; init { printf("%d|%3d|%-3d|%03d|%c|%x|%o|%u|%e|%%\\n", -1, 2, 3, -4, 65, 255, 8, -1, on) }'
+        )
+        self.assertEqual(
+            self.ask("run", self.save("m.pml", text))["output"], "-1|  2|3  |-04|A|ff|10|4294967295|on|%\n"
+        )
 
     def test_a_trail_outlives_its_sources(self):
         self.save("dir/a.h", "byte x = N;")
@@ -51,15 +59,17 @@ class Trails(ProgramTest):
     def test_saved_trails_of_every_format_still_replay(self):
         saved = Path(__file__).parent / "trails"
         answers = {path.name: self.ask("run", path) for path in saved.glob("*.uwt")}
-        self.assertEqual({name: (answer["verdict"], answer["steps"]) for name, answer in answers.items()},
-                         {"v1-refcount.uwt": ("assertion", 5), "v1-transfer.uwt": ("deadlock", 5)})
+        self.assertEqual(
+            {name: (answer["verdict"], answer["steps"]) for name, answer in answers.items()},
+            {"v1-refcount.uwt": ("assertion", 5), "v1-transfer.uwt": ("deadlock", 5)},
+        )
 
     def test_a_bad_file_says_what_is_wrong_with_it(self):
         whole = self.failing_trail()
         for size in range(0, len(whole), 7):
             self.assertIn("cut off", self.complaint(whole[:size]))
         for at in range(20, len(whole), 7):
-            self.assertIn("damaged", self.complaint(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1:]))
+            self.assertIn("damaged", self.complaint(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]))
         self.assertIn("newer", self.complaint(whole[:8] + b"\x63" + whole[9:]))
         self.assertIn("not an unweave trail", self.complaint(b"1:0:0\n"))
 
@@ -67,7 +77,9 @@ class Trails(ProgramTest):
         text = "init { assert(false) }"
         for path in ("missing/t.uwt", "m.pml"):
             answer = self.ask("check", self.save("m.pml", text), "--trail", path)
-            self.assertEqual((answer["verdict"], answer["trail"], answer["errors"][0]["file"]), ("assertion", None, path))
+            self.assertEqual(
+                (answer["verdict"], answer["trail"], answer["errors"][0]["file"]), ("assertion", None, path)
+            )
         self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"m.pml": text})
 
 

@@ -38,7 +38,9 @@ def build_pan(folder, compiler):
     generated = run(folder, "spin", "-a", "-o1", "-o2", "-o3", "model.pml")
     if generated.returncode != 0 or not (folder / "pan.c").exists():
         raise Skip("Spin refuses it")
-    if run(folder, compiler, "-w", "-DSAFETY", "-DNOCLAIM", "-DNOREDUCE", "-DMEMLIM=500", "-o", "pan", "pan.c").returncode:
+    if run(
+        folder, compiler, "-w", "-DSAFETY", "-DNOCLAIM", "-DNOREDUCE", "-DMEMLIM=500", "-o", "pan", "pan.c"
+    ).returncode:
         raise Skip("pan does not compile")
 
 
@@ -52,16 +54,39 @@ def ask_pan(folder, *flags):
     if not states or "too small" in output or "MEMLIM" in output or (not error and "errors: 0" not in output):
         raise Skip("pan refuses it or does not finish")
     message = error[1] if error else ""
-    verdict = ("ok" if not error else "runtime" if "invalid array index" in message else
-               "assertion" if "assertion" in message else "deadlock" if "invalid end" in message else
-               "claim" if "event_trace" in message else "runtime")
+    verdict = (
+        "ok"
+        if not error
+        else "runtime"
+        if "invalid array index" in message
+        else "assertion"
+        if "assertion" in message
+        else "deadlock"
+        if "invalid end" in message
+        else "claim"
+        if "event_trace" in message
+        else "runtime"
+    )
     transitions = re.search(r"(\S+) transitions \(=", output)
     return {"verdict": verdict, "states": float(states[1]), "transitions": float(transitions[1])}
 
 
 def ask_unweave(folder, binary, *flags):
-    done = run(folder, binary, "check", "model.pml", "--json", "--no-reduce", "--property", "safety",
-               "--threads", "1", "--timeout", "5", *flags)
+    done = run(
+        folder,
+        binary,
+        "check",
+        "model.pml",
+        "--json",
+        "--no-reduce",
+        "--property",
+        "safety",
+        "--threads",
+        "1",
+        "--timeout",
+        "5",
+        *flags,
+    )
     try:
         return json.loads(done.stdout)
     except ValueError:

@@ -18,6 +18,7 @@ FEATURES = """atomic d_step unless goto block inline for select buffered rendezv
 @dataclass(frozen=True)
 class Place:
     """What surrounds a statement."""
+
     depth: int = 0
     names: tuple = ()
     in_loop: bool = False
@@ -63,12 +64,14 @@ class Model:
         return name if "risky" in self.on and self.chance(0.2) else self.pick("0", "1", f"{name} & 1")
 
     def variable(self, at):
-        return self.one_of([
-            (6, None, lambda: self.pick("x", "y", "flag", *at.names, *at.names)),
-            (2, "array", lambda: f"cells[{self.index(at)}]"),
-            (2, "record", lambda: self.pick("pair.low", f"pair.rest[{self.index(at)}]", "pairs[1].low")),
-            (2, "wide", lambda: self.pick("small", "big", "narrow")),
-        ])
+        return self.one_of(
+            [
+                (6, None, lambda: self.pick("x", "y", "flag", *at.names, *at.names)),
+                (2, "array", lambda: f"cells[{self.index(at)}]"),
+                (2, "record", lambda: self.pick("pair.low", f"pair.rest[{self.index(at)}]", "pairs[1].low")),
+                (2, "wide", lambda: self.pick("small", "big", "narrow")),
+            ]
+        )
 
     def byte(self, at):
         """Spin undoes a receive from the variables, so one too narrow for its field corrupts its search."""
@@ -77,40 +80,56 @@ class Model:
     def value(self, at, depth=0):
         def deeper():
             return self.value(at, depth + 1)
+
         compound = int(depth < 2)
-        return self.one_of([
-            (4, None, lambda: str(self.random.randrange(3))),
-            (4, None, lambda: self.variable(at)),
-            (1, None, lambda: "_pid"),
-            (2 * compound, None, lambda: f"(({deeper()} {self.pick(*'+-*^|')} {deeper()}) & 3)"),
-            (compound, None, lambda: f"(({deeper()} + {deeper()}) % 3)"),
-            (compound, None, lambda: f"({self.condition(at, depth + 1)} -> {deeper()} : {deeper()})"),
-            (compound, "wide", lambda: self.pick(f"(-({deeper()}) % 2)", f"((~{deeper()} >> 1) / 2)", "300")),
-            (1, "buffered", lambda: "len(queue)"),
-            (1, "mtype", lambda: self.pick("red", "green")),
-            (1, "run", lambda: "_nr_pr"),
-            (1, "last", lambda: "_last"),
-            (1, "priority", lambda: "_priority"),
-        ])
+        return self.one_of(
+            [
+                (4, None, lambda: str(self.random.randrange(3))),
+                (4, None, lambda: self.variable(at)),
+                (1, None, lambda: "_pid"),
+                (2 * compound, None, lambda: f"(({deeper()} {self.pick(*'+-*^|')} {deeper()}) & 3)"),
+                (compound, None, lambda: f"(({deeper()} + {deeper()}) % 3)"),
+                (compound, None, lambda: f"({self.condition(at, depth + 1)} -> {deeper()} : {deeper()})"),
+                (compound, "wide", lambda: self.pick(f"(-({deeper()}) % 2)", f"((~{deeper()} >> 1) / 2)", "300")),
+                (1, "buffered", lambda: "len(queue)"),
+                (1, "mtype", lambda: self.pick("red", "green")),
+                (1, "run", lambda: "_nr_pr"),
+                (1, "last", lambda: "_last"),
+                (1, "priority", lambda: "_priority"),
+            ]
+        )
 
     def condition(self, at, depth=0):
         def deeper():
             return self.condition(at, depth + 1)
+
         compound = int(depth < 2)
         relation = self.pick("==", "!=", "!=", "<", "<=", ">", ">=")
-        return self.one_of([
-            (6, None, lambda: f"{self.variable(at)} {relation} {self.value(at, depth + 1)}"),
-            (2 * compound, None, lambda: f"({deeper()} {self.pick('&&', '||', '||')} {deeper()})"),
-            (compound, None, lambda: f"!({deeper()})"),
-            (int({"poll", "buffered"} <= self.on), None,
-             lambda: f"queue{self.pick('?', '??')}[{self.fields(at, 2, polls=True)}]"),
-            (2 * bool(self.watchable), "remote", lambda: self.pick(*self.watchable)),
-        ])
+        return self.one_of(
+            [
+                (6, None, lambda: f"{self.variable(at)} {relation} {self.value(at, depth + 1)}"),
+                (2 * compound, None, lambda: f"({deeper()} {self.pick('&&', '||', '||')} {deeper()})"),
+                (compound, None, lambda: f"!({deeper()})"),
+                (
+                    int({"poll", "buffered"} <= self.on),
+                    None,
+                    lambda: f"queue{self.pick('?', '??')}[{self.fields(at, 2, polls=True)}]",
+                ),
+                (2 * bool(self.watchable), "remote", lambda: self.pick(*self.watchable)),
+            ]
+        )
 
     def fields(self, at, count, polls=False):
-        return ",".join(self.pick(self.pick("x", "y", *at.names), "_", "_" if polls else self.byte(at),
-                                  str(self.random.randrange(2)), f"eval({self.pick('x', 'y', '_pid & 1')})")
-                        for _ in range(count))
+        return ",".join(
+            self.pick(
+                self.pick("x", "y", *at.names),
+                "_",
+                "_" if polls else self.byte(at),
+                str(self.random.randrange(2)),
+                f"eval({self.pick('x', 'y', '_pid & 1')})",
+            )
+            for _ in range(count)
+        )
 
     # Statements
 
@@ -127,16 +146,21 @@ class Model:
         return f"{name}{'??' if fancy else '?'}" + (f"<{fields}>" if keeps else fields)
 
     def assignment(self, at):
-        return self.pick(f"{self.variable(at)} = {self.value(at)}", f"{self.variable(at)} = {self.value(at)}",
-                         f"flag{self.pick('++', '--')}")
+        return self.pick(
+            f"{self.variable(at)} = {self.value(at)}",
+            f"{self.variable(at)} = {self.value(at)}",
+            f"flag{self.pick('++', '--')}",
+        )
 
     def guard(self, at):
-        return self.one_of([
-            (5, None, lambda: self.condition(at)),
-            (4 * bool(self.channels), None, lambda: self.message(at)),
-            (1, "buffered", lambda: self.pick("empty", "nempty", "full", "nfull") + "(queue)"),
-            (1, "timeout", lambda: "timeout"),
-        ])
+        return self.one_of(
+            [
+                (5, None, lambda: self.condition(at)),
+                (4 * bool(self.channels), None, lambda: self.message(at)),
+                (1, "buffered", lambda: self.pick("empty", "nempty", "full", "nfull") + "(queue)"),
+                (1, "timeout", lambda: "timeout"),
+            ]
+        )
 
     def jump(self, at):
         choices = ["break"] * at.in_loop
@@ -147,8 +171,10 @@ class Model:
 
     def choice(self, at, loops):
         inner = at.inside(in_loop=at.in_loop or loops)
-        options = [self.sequence(inner, self.pick(self.guard, self.guard, self.statement)(inner))
-                   for _ in range(self.random.randint(1, 3))]
+        options = [
+            self.sequence(inner, self.pick(self.guard, self.guard, self.statement)(inner))
+            for _ in range(self.random.randint(1, 3))
+        ]
         if at.in_d_step or self.chance(0.4):
             options.insert(self.random.randint(0, len(options)), self.sequence(inner, "else"))
         if loops and self.chance(0.7):
@@ -173,26 +199,31 @@ class Model:
         nests = int(at.depth < 3)
         free = int(not at.in_d_step)
         repeats = free * (not at.in_atomic) * (not at.in_inline)
-        return self.one_of([
-            (10, None, lambda: self.assignment(at)),
-            (3 * free, None, lambda: self.guard(at)),
-            (2, None, lambda: self.pick("skip", "true", 'printf("%d\\n", x)')),
-            (0.5, None, lambda: f"assert({self.condition(at)} || {self.condition(at)})"),
-            (4 * nests, None, lambda: self.choice(at, loops=False)),
-            (2 * nests * repeats, None, lambda: self.choice(at, loops=True)),
-            (0.7, None, lambda: self.jump(at)),
-            (3 * nests, "atomic", lambda: self.braces("atomic ", at.inside(in_atomic=True))),
-            (3 * nests, "d_step", lambda: self.braces("d_step ", at.inside(in_d_step=True, in_loop=False))),
-            (2 * nests, "block", lambda: self.braces("", at.inside())),
-            (2 * nests * free, "unless",
-             lambda: f"{self.braces('', at.inside())} unless {{ {self.sequence(at.inside(), self.guard(at))} }}"),
-            (2 * nests * (not at.in_inline), "for", lambda: self.counted_loop(at)),
-            (2 * free, "select", lambda: f"select ({self.pick('x', 'y')} : {self.pick('0 .. 2', '1 .. (2)')})"),
-            (3 * bool(self.inlines) * free, "inline", lambda: self.call(at)),
-            (2, "hidden", lambda: f"d_step {{ scratch = {self.value(at)}; x = scratch & 1 }}"),
-            (1, "priority", lambda: f"set_priority(_pid, {self.pick(1, 2, 3)})"),
-            (1.5 * free * self.may_run, "run", lambda: f"atomic {{ _nr_pr < 4 -> run child({self.value(at)}) }}"),
-        ])
+        return self.one_of(
+            [
+                (10, None, lambda: self.assignment(at)),
+                (3 * free, None, lambda: self.guard(at)),
+                (2, None, lambda: self.pick("skip", "true", 'printf("%d\\n", x)')),
+                (0.5, None, lambda: f"assert({self.condition(at)} || {self.condition(at)})"),
+                (4 * nests, None, lambda: self.choice(at, loops=False)),
+                (2 * nests * repeats, None, lambda: self.choice(at, loops=True)),
+                (0.7, None, lambda: self.jump(at)),
+                (3 * nests, "atomic", lambda: self.braces("atomic ", at.inside(in_atomic=True))),
+                (3 * nests, "d_step", lambda: self.braces("d_step ", at.inside(in_d_step=True, in_loop=False))),
+                (2 * nests, "block", lambda: self.braces("", at.inside())),
+                (
+                    2 * nests * free,
+                    "unless",
+                    lambda: f"{self.braces('', at.inside())} unless {{ {self.sequence(at.inside(), self.guard(at))} }}",
+                ),
+                (2 * nests * (not at.in_inline), "for", lambda: self.counted_loop(at)),
+                (2 * free, "select", lambda: f"select ({self.pick('x', 'y')} : {self.pick('0 .. 2', '1 .. (2)')})"),
+                (3 * bool(self.inlines) * free, "inline", lambda: self.call(at)),
+                (2, "hidden", lambda: f"d_step {{ scratch = {self.value(at)}; x = scratch & 1 }}"),
+                (1, "priority", lambda: f"set_priority(_pid, {self.pick(1, 2, 3)})"),
+                (1.5 * free * self.may_run, "run", lambda: f"atomic {{ _nr_pr < 4 -> run child({self.value(at)}) }}"),
+            ]
+        )
 
     def label(self, at, statement):
         if at.in_d_step or at.in_inline or " unless " in statement or not self.chance(0.15):
@@ -246,7 +277,9 @@ class Model:
             "rendezvous": "chan meet = [0] of { byte };",
         }
         parts = ["byte x, y; bit flag;"] + [text for feature, text in declarations.items() if feature in self.on]
-        self.channels = [("queue", 2, True)] * ("buffered" in self.on) + [("meet", 1, False)] * ("rendezvous" in self.on)
+        self.channels = [("queue", 2, True)] * ("buffered" in self.on) + [("meet", 1, False)] * (
+            "rendezvous" in self.on
+        )
         for _ in range(2 * ("inline" in self.on)):
             at = Place(depth=2, names=("target",), in_inline=True)
             body = self.sequence(at, self.pick("target = amount", self.statement(at)))
@@ -264,8 +297,10 @@ class Model:
             pid += copies
         if {"trace", "buffered"} <= self.on:
             word = self.pick("trace", "notrace")
-            parts.append(f"{word} {{ do :: queue!0,_ :: queue!1,_ -> queue{self.pick('!', '?')}_,_ "
-                         f":: queue?_,_ :: queue!2,_ -> break od }}")
+            parts.append(
+                f"{word} {{ do :: queue!0,_ :: queue!1,_ -> queue{self.pick('!', '?')}_,_ "
+                f":: queue?_,_ :: queue!2,_ -> break od }}"
+            )
         return "\n".join(parts) + "\n"
 
 

@@ -1,7 +1,7 @@
 #include "front/front.h"
 #include "front/par/par.h"
 
-enum { MOST_CALLS = 10000 };
+enum { MOST_CALLS = 2000 };
 
 uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count) {
     uw_type *type = uw_scalar_type(&model->arena, "semaphore", 32, true);

@@ -185,8 +185,8 @@ static void name_construct(parser *p, uw_node *node) {
         uw_names_set(c->arena, &p->identifiers, node->identifier, node);
 }
 
-/* [ "[" [ number { "," number } ] "]" ] { ";" } */
-static void finish_statement(parser *p) {
+/* [ "[" [ number { "," number } ] "]" ] */
+static void skip_stack(parser *p) {
     uw_cursor *c = &p->cursor;
     if (uw_sees(c, "[")) {
         const uw_token *before = c->at - 1;
@@ -201,6 +201,18 @@ static void finish_statement(parser *p) {
             c->at = after;
         uw_expect(c, "]");
     }
+}
+
+/* Parses one item of a list, and recovers from an error in it. */
+static void add_statement(parser *p, uw_node *sequence, uw_node *(*parse)(parser *p)) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *start = c->at;
+    uw_enter(c);
+    UW_PUSH(c->arena, sequence->children, parse(p));
+    uw_leave(c);
+    skip_stack(p);
+    if (c->lost)
+        uw_recover(c, &brackets, start);
     while (uw_accept(c, ";"))
         continue;
 }
@@ -297,9 +309,7 @@ static uw_node *parse_declaration(parser *p) {
     }
     uw_finish_node(c, node, first);
     uw_expect(c, "is");
-    uw_enter(c);
     UW_PUSH(c->arena, node->children, parse_program(p));
-    uw_leave(c);
     uw_expect_closer(c, "end", first);
     return node;
 }
@@ -352,12 +362,12 @@ static uw_node *parse_scope(parser *p) {
     name_construct(p, node);
     uw_node *declarations = new_node(p, UW_NODE_SEQUENCE);
     uw_node *removals = new_node(p, UW_NODE_SEQUENCE);
-    for (; uw_sees(c, "var") || uw_sees(c, "proc"); finish_statement(p))
-        UW_PUSH(c->arena, declarations->children, parse_declaration(p));
+    while (uw_sees(c, "var") || uw_sees(c, "proc"))
+        add_statement(p, declarations, parse_declaration);
     UW_PUSH(c->arena, node->children, declarations);
     UW_PUSH(c->arena, node->children, parse_program(p));
-    for (; uw_sees(c, "remove"); finish_statement(p))
-        UW_PUSH(c->arena, removals->children, parse_removal(p));
+    while (uw_sees(c, "remove"))
+        add_statement(p, removals, parse_removal);
     removals->at = c->at->at;
     UW_PUSH(c->arena, node->children, removals);
     uw_expect_closer(c, "end", first);
@@ -574,18 +584,8 @@ static uw_node *parse_program(parser *p) {
     uw_node *sequence = new_node(p, UW_NODE_SEQUENCE);
     while (uw_accept(c, ";"))
         continue;
-    while (uw_peek(c)->kind != UW_TOKEN_END && !uw_sees_any(c, enders)) {
-        const uw_token *start = c->at;
-        uw_enter(c);
-        UW_PUSH(c->arena, sequence->children, parse_statement(p));
-        uw_leave(c);
-        finish_statement(p);
-        if (c->lost) {
-            uw_recover(c, &brackets, start);
-            while (uw_accept(c, ";"))
-                continue;
-        }
-    }
+    while (uw_peek(c)->kind != UW_TOKEN_END && !uw_sees_any(c, enders))
+        add_statement(p, sequence, parse_statement);
     return sequence;
 }
 
@@ -613,7 +613,8 @@ uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer) {
     c->at = scan_all(&p);
     uw_node *program = parse_program(&p);
     while (c->at->kind != UW_TOKEN_END) {
-        uw_syntax_error(c, "this '%s' belongs to nothing that is open", c->at->text);
+        if (!c->last_error) /* An earlier error may have hidden what it closes. */
+            uw_syntax_error(c, "this '%s' belongs to nothing that is open", c->at->text);
         c->lost = false;
         uw_take(c);
         parse_program(&p);

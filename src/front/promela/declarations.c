@@ -136,6 +136,9 @@ static const uw_channel_type *parse_channel_type(uw_parser *p) {
         add_message_fields(c->arena, channel, type);
     } while (uw_accept(c, ","));
     uw_expect_closer(c, "}", opener);
+    if (channel->fields.count == 1 &&
+        channel->fields.items[0].type == p->bit_type) /* Spin gives a lone bit a byte. */
+        channel->fields.items[0].type = p->byte_type;
     c->model->has_rendezvous |= channel->capacity == 0;
     UW_PUSH(c->arena, c->model->channel_types, channel);
     return channel;
@@ -302,10 +305,13 @@ void uw_parse_parameters(uw_parser *p) {
     const uw_token *opener = uw_peek(c);
     uw_expect(c, "(");
     while (uw_peek(c)->kind == UW_TOKEN_NAME) {
+        if (uw_sees(c, "show") || uw_sees(c, "local"))
+            uw_take(c);
         const uw_type *type = parse_type(p);
         do {
             const uw_token *name = uw_peek(c);
             uw_variable *parameter = declare(p, name, parse_declarator(p, type));
+            parameter->is_parameter = true;
             if (parameter->initial.count || parameter->channel)
                 uw_complain(c, name->at, "a parameter cannot have an initial value");
             if (parameter->type->kind == UW_TYPE_ARRAY)

@@ -206,7 +206,8 @@ static void obey(uw_preprocessor *pp, uw_token directive) {
     } else if (uw_token_is(&directive, "pragma")) {
         if (line.count && uw_token_is(line.items, "once"))
             uw_names_set(arena, &pp->included_once, directive.at.source->path, pp);
-    } else if (!uw_token_is(&directive, "line") && directive.kind != UW_TOKEN_NUMBER) {
+    } else if (!uw_token_is(&directive, "line") && !uw_token_is(&directive, "ident") &&
+               directive.kind != UW_TOKEN_NUMBER) {
         uw_suggestion suggestion = {.wanted = directive.text};
         for (size_t i = 0; i < UW_COUNT(known); i++)
             uw_suggest(&suggestion, known[i]);
@@ -262,9 +263,10 @@ const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diag
         if (token.kind == UW_TOKEN_END)
             return uw_tokens_close(arena, &tokens, token.at);
         /* An expansion lies wholly on the line of its macro's name. */
-        token.starts_line = pp.line.source != previous.source || pp.line.offset < previous.offset ||
-                            (token.spaced && memchr(previous.source->text + previous.offset, '\n',
-                                                    pp.line.offset - previous.offset));
+        token.starts_line =
+            !previous.source || pp.line.source != previous.source || pp.line.offset < previous.offset ||
+            (token.spaced &&
+             memchr(previous.source->text + previous.offset, '\n', pp.line.offset - previous.offset));
         token.spaced |= token.starts_line;
         previous = pp.line;
         const uw_token *before = &tokens.items[tokens.count - 1];

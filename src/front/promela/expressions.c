@@ -129,11 +129,12 @@ void uw_require_channel(uw_parser *p, const uw_expr *expr) {
 void uw_require_assignable(uw_parser *p, const uw_expr *target, const uw_expr *value) {
     if (target->kind != UW_EXPR_NAME && target->kind != UW_EXPR_PRIORITY && !uw_expr_is_place(target))
         uw_complain(&p->cursor, target->at, "only a variable can be assigned to");
-    const uw_type *type = target->type ? uw_element_type(target->type) : NULL;
-    if (value && uw_has_role(type, UW_ROLE_SYMBOL) && uw_has_role(value->type, UW_ROLE_SYMBOL) &&
-        type != value->type)
+    /* Spin checks no more than this: a name given directly to a variable of a named mtype. */
+    if (target->kind != UW_EXPR_VARIABLE || value->kind != UW_EXPR_CONSTANT || !value->type || value->at.call)
+        return;
+    if (target->type->role == UW_ROLE_SYMBOL && target->type != p->symbol_type && target->type != value->type)
         uw_complain(&p->cursor, value->at, "this is of type %s, but '%s' is of type %s", value->type->name,
-                    name_of(target), type->name);
+                    name_of(target), target->type->name);
 }
 
 void uw_forbid_run(uw_parser *p, const uw_expr *expr) {

@@ -2,6 +2,8 @@
  *
  * Each statement first becomes an element. Jumps that take no step are then followed, choices are
  * flattened, and the elements at which a process can stand become points. */
+#include <assert.h>
+
 #include "front/promela/parser.h"
 
 typedef enum { STEP, JUMP, CHOICE, END } element_kind;
@@ -184,6 +186,7 @@ static bool is_watched(const uw_node *node) {
 static void lower_jump(builder *b, const uw_node *node, element *self, context around) {
     self->kind = JUMP;
     if (node->kind == UW_NODE_BREAK) {
+        assert(around.loop);
         self->next = around.loop_exit;
         if (around.loop->around.d_step != around.d_step)
             uw_complain(b->cursor, node->at, "'break' cannot leave a d_step");
@@ -235,7 +238,7 @@ static void link_goto(builder *b, element *jump) {
         uw_warning(b->cursor->diagnostics, jump->node->at,
                    "as in Spin, this jumps past the start of '%s', so its variable is not set again",
                    labelled->text);
-    if (jump->next == jump)
+    if (jump->next == jump && b->unit->kind != UW_UNIT_CLAIM)
         uw_refuse(b->cursor, jump->node->at, "this 'goto' leads only to itself");
     if (jump->next->around.d_step != jump->around.d_step)
         uw_complain(b->cursor, jump->node->at, "'goto' cannot %s a d_step",

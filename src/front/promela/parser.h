@@ -61,7 +61,7 @@ typedef struct {
     UW_LIST(uw_label *) labels;
     UW_LIST(uw_remote_label) remote_labels;
     uw_expr_list spawns;
-    uw_node_list messages;
+    uw_node_list sends;
 } uw_parser;
 
 /* expressions.c */

@@ -3,7 +3,7 @@
 
 #include "front/promela/parser.h"
 
-enum { WIDEST_FLAT_SELECT = 32 };
+enum { WIDEST_FLAT_SELECT = 32, LONGEST_SCANNED_NAME = 63 };
 
 /* Every statement that is made up is shown as the loop's head, followed by what it does. */
 typedef struct {
@@ -111,13 +111,14 @@ uw_node *uw_parse_for(uw_parser *p) {
 
     uw_expr *counter = channel ? channel_counter(p, first->at) : item;
     uw_require_number(p, counter);
-    uw_node *loop = add_loop(&w, counter, low);
+    uw_node *loop = w.head->label_bearer = add_loop(&w, counter, low);
     uw_node *again = add_option(&w, loop);
     add(&w, again, UW_NODE_CONDITION, "again")->condition =
         channel ? combine(&w, UW_EXPR_LESS, counter, combine(&w, UW_EXPR_LENGTH, channel, NULL))
                 : combine(&w, UW_EXPR_LESS_EQUAL, counter, high);
     if (channel)
         add_rotation(&w, again, channel, item);
+    uw_accept(c, ";");
     p->loops++;
     UW_PUSH(c->arena, again->children, uw_parse_braces(p));
     p->loops--;
@@ -126,6 +127,18 @@ uw_node *uw_parse_for(uw_parser *p) {
     add(&w, done, UW_NODE_ELSE, "done");
     add(&w, done, UW_NODE_BREAK, "done");
     return w.head;
+}
+
+/* Whether Spin's scanner expands this select, rather than its parser: outside inlines, on one line, with a
+ * plain name and two bare numbers. */
+static bool is_scanned_select(const uw_token *select) {
+    static const uw_token_kind shape[] = {UW_TOKEN_SYMBOL, UW_TOKEN_NAME,   UW_TOKEN_SYMBOL, UW_TOKEN_NUMBER,
+                                          UW_TOKEN_SYMBOL, UW_TOKEN_NUMBER, UW_TOKEN_SYMBOL};
+    for (size_t i = 0; i < UW_COUNT(shape); i++)
+        if (select[i + 1].kind != shape[i] || select[i + 1].starts_line)
+            return false;
+    return !select->at.call && !strchr(select[2].text, '_') &&
+           strlen(select[2].text) <= LONGEST_SCANNED_NAME && uw_token_is(&select[UW_COUNT(shape)], ")");
 }
 
 /* select = "select" "(" place ":" value ".." value ")" */
@@ -138,9 +151,6 @@ uw_node *uw_parse_select(uw_parser *p) {
     uw_expr *target = uw_parse_place(p);
     uw_require_number(p, target);
     uw_expect(c, ":");
-    /* Spin makes it one choice only outside inlines. */
-    bool bare_numbers = !first->at.call && uw_peek(c)->kind == UW_TOKEN_NUMBER &&
-                        uw_peek_ahead(c, 2)->kind == UW_TOKEN_NUMBER && uw_token_is(uw_peek_ahead(c, 3), ")");
     uw_expr *low = uw_parse_value(p);
     uw_expect(c, "..");
     uw_expr *high = uw_parse_value(p);
@@ -149,16 +159,20 @@ uw_node *uw_parse_select(uw_parser *p) {
     check_range(p, low, high);
     uw_finish_node(c, w.head, first);
 
-    if (bare_numbers && high->value - low->value <= WIDEST_FLAT_SELECT) {
+    bool is_scanned = is_scanned_select(first);
+    if (is_scanned && high->value - low->value <= WIDEST_FLAT_SELECT) {
         uw_node *choice = add(&w, w.head, UW_NODE_SELECTION, NULL);
         for (int64_t value = low->value; value <= high->value; value++)
             add_assignment(&w, add_option(&w, choice), NULL, target, number(&w, value))->implied = false;
         return w.head;
     }
     uw_node *loop = add_loop(&w, target, low);
-    add(&w, add_option(&w, loop), UW_NODE_BREAK, "done");
-    uw_node *again = add_option(&w, loop);
-    add(&w, again, UW_NODE_CONDITION, "again")->condition = combine(&w, UW_EXPR_LESS, target, high);
-    add_increment(&w, again, target);
+    uw_node *options[] = {add_option(&w, loop), add_option(&w, loop)};
+    add(&w, options[is_scanned], UW_NODE_BREAK, "done");
+    add(&w, options[!is_scanned], UW_NODE_CONDITION, "again")->condition =
+        combine(&w, UW_EXPR_LESS, target, high);
+    add_increment(&w, options[!is_scanned], target);
+    if (!is_scanned)
+        w.head->label_bearer = loop;
     return w.head;
 }

@@ -124,7 +124,8 @@ static uw_node *message_node(uw_parser *p, uw_action action) {
     uw_require_channel(p, action.target);
     uw_flatten_arguments(p, &action.arguments, action.target->at);
     uw_node *node = uw_action_node(p, action.target->at, action);
-    UW_PUSH(p->cursor.arena, p->messages, node);
+    if (action.kind == UW_DO_SEND)
+        UW_PUSH(p->cursor.arena, p->sends, node);
     return node;
 }
 
@@ -363,8 +364,7 @@ static void parse_step(uw_parser *p, uw_node *sequence) {
         UW_PUSH(c->arena, sequence->children, skip);
     }
     uw_node *node = sequence->children.items[index];
-    if (node->kind == UW_NODE_SHORTHAND) /* Spin labels the loop, not the assignment before it. */
-        node = node->children.items[node->children.count - 1];
+    node = node->label_bearer ? node->label_bearer : node;
     node->labels = labelled.labels;
     UW_EACH (label, labelled.labels)
         (*label)->node = node;
@@ -377,10 +377,12 @@ static bool accept_separators(uw_cursor *c) {
     return c->at != before;
 }
 
-static void expect_separator(uw_parser *p) {
+static void expect_separator(uw_parser *p, const uw_node *sequence) {
     static const char *const needs_none[] = {"}", "else", "fi", "od", NULL};
     uw_cursor *c = &p->cursor;
-    if (c->lost || accept_separators(c) || ends_sequence(c))
+    bool follows_call = sequence->children.count &&
+                        sequence->children.items[sequence->children.count - 1]->kind == UW_NODE_INLINE;
+    if (c->lost || accept_separators(c) || ends_sequence(c) || follows_call)
         return;
     if (uw_at_line_break(p) && uw_find_operator(c, uw_infix_operators) && !uw_sees(c, "-"))
         uw_syntax_error(c, "the line before ends a statement; move this '%s' to its end, or add parentheses",
@@ -400,7 +402,7 @@ static uw_node *parse_sequence(uw_parser *p) {
     while (!ends_sequence(c)) {
         const uw_token *start = c->at;
         parse_step(p, sequence);
-        expect_separator(p);
+        expect_separator(p, sequence);
         if (c->lost) {
             uw_recover(c, &brackets, start);
             accept_separators(c);

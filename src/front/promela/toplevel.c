@@ -21,7 +21,7 @@ const char *const uw_promela_keywords[] = {
 typedef struct {
     uw_parser parser;
     UW_LIST(const uw_token *) formulas;
-    bool has_init;
+
 } file;
 
 /* ---- Proctypes and claims ---- */
@@ -35,21 +35,33 @@ static void open_proctype(uw_parser *p, uw_unit_kind kind, const uw_token *name)
     p->past_declarations = false;
 }
 
-/* The label in the nearest braces around the jump; failing that, the first of its name anywhere. */
-static uw_label *find_label(const uw_proctype *proctype, const char *name, const uw_scope *scope) {
+static bool is_within(const uw_expansion *call, const uw_expansion *outer) {
+    while (call && call != outer)
+        call = call->use.call;
+    return call == outer;
+}
+
+/* The label in the nearest braces around the jump; failing that, the last of its name in the nearest inline
+ * call around the jump, or in the whole proctype. */
+static uw_label *find_label(const uw_proctype *proctype, const char *name, const uw_scope *scope,
+                            const uw_expansion *call) {
     uw_label *latest = uw_names_get(&proctype->labels, name);
-    for (; scope; scope = scope->outer)
+    for (;; call = call->use.call) {
+        for (const uw_scope *braces = scope; braces; braces = braces->outer)
+            for (uw_label *label = latest; label; label = label->other)
+                if (label->scope == braces && is_within(label->at.call, call))
+                    return label;
         for (uw_label *label = latest; label; label = label->other)
-            if (label->scope == scope)
+            if (is_within(label->at.call, call))
                 return label;
-    while (latest && latest->other)
-        latest = latest->other;
-    return latest;
+        if (!call)
+            return NULL;
+    }
 }
 
 static uw_label *require_label(uw_parser *p, const uw_proctype *proctype, const char *name,
                                const uw_scope *scope, uw_position at) {
-    uw_label *label = find_label(proctype, name, scope);
+    uw_label *label = find_label(proctype, name, scope, scope ? at.call : NULL);
     if (!label) {
         uw_suggestion suggestion = {.wanted = name};
         uw_suggest_from(&suggestion, &proctype->labels);
@@ -122,13 +134,8 @@ static void parse_proctype(uw_parser *p) {
 }
 
 /* "init" [ "priority" constant ] body */
-static void parse_init(file *f) {
-    uw_parser *p = &f->parser;
-    const uw_token *word = uw_take(&p->cursor);
-    if (f->has_init)
-        uw_complain(&p->cursor, word->at, "a model can have only one 'init'");
-    f->has_init = true;
-    open_proctype(p, UW_UNIT_PROCESS, word);
+static void parse_init(uw_parser *p) {
+    open_proctype(p, UW_UNIT_PROCESS, uw_take(&p->cursor));
     parse_priority(p);
     activate(p, close_proctype(p), 1);
 }
@@ -215,12 +222,12 @@ static void parse_formulas(file *f) {
 static void parse_item(file *f) {
     uw_parser *p = &f->parser;
     uw_cursor *c = &p->cursor;
-    if (uw_accept(c, ";") || uw_refuse_embedded_c(p))
+    if (uw_accept(c, ";") || uw_accept(c, "->") || uw_refuse_embedded_c(p))
         return;
     if (uw_sees(c, "active") || uw_sees(c, "proctype") || uw_sees(c, "D_proctype")) {
         parse_proctype(p);
     } else if (uw_sees(c, "init")) {
-        parse_init(f);
+        parse_init(p);
     } else if (uw_sees(c, "never")) {
         parse_never(p);
     } else if (uw_sees(c, "trace") || uw_sees(c, "notrace")) {
@@ -278,21 +285,18 @@ static void resolve_spawn(uw_parser *p, uw_expr *run) {
     }
     run->unit = proctype->unit;
     proctype->unit->is_spawned = true;
+    uint32_t given = run->arguments.count;
     uint32_t wanted = proctype->parameters.count;
-    if (run->arguments.count != wanted) {
-        uw_complain(c, run->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, run->name, wanted,
-                    wanted == 1 ? "" : "s", run->arguments.count);
+    bool has_errors = uw_expr_contains(run, UW_EXPR_NAME);
+    uw_flatten_arguments(p, &run->arguments, run->at); /* A structure is the same as its fields one by one. */
+    if (has_errors || run->arguments.count == run->unit->parameters.count)
         return;
-    }
-    for (uint32_t i = 0; i < wanted; i++) {
-        const uw_type *type = proctype->parameters.items[i]->type;
-        const uw_expr *argument = run->arguments.items[i];
-        if (type->kind != UW_TYPE_RECORD)
-            uw_require_number(p, argument);
-        else if (argument->type != type && argument->kind != UW_EXPR_NAME)
-            uw_complain(c, argument->at, "'%s' needs a '%s' here", run->name, type->name);
-    }
-    uw_flatten_arguments(p, &run->arguments, run->at);
+    if (given != wanted)
+        uw_complain(c, run->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, run->name, wanted,
+                    wanted == 1 ? "" : "s", given);
+    else
+        uw_complain(c, run->at, "the structures among these arguments do not fit the parameters of '%s'",
+                    run->name);
 }
 
 /* Which channel a variable holds is known only at run time, but a message too long for them all is never
@@ -301,7 +305,7 @@ static void check_message_sizes(uw_parser *p) {
     uint32_t most = 0;
     UW_EACH (channel, p->cursor.model->channel_types)
         most = (*channel)->fields.count > most ? (*channel)->fields.count : most;
-    UW_EACH (node, p->messages)
+    UW_EACH (node, p->sends)
         if (most && (*node)->action.arguments.count > most)
             uw_complain(&p->cursor, (*node)->at,
                         "this message has %" PRIu32 " fields, but no channel has more than %" PRIu32,
