@@ -372,6 +372,9 @@ const uw_statement *uw_story_waiting(uw_story *story, size_t *count) {
                     with_operands(describe(story, edge, thread_name(story, frame)), &o));
         }
     }
+    const uw_point *monitor = uw_waiting_monitor(m);
+    for (uint32_t i = 0; monitor && i < monitor->options.count; i++)
+        UW_PUSH(story->arena, waiting, describe(story, monitor->options.items[i].edge, "monitor"));
     *count = waiting.count;
     return waiting.items;
 }

@@ -64,7 +64,18 @@ bool uw_is_proper_end(const uw_machine *m) {
     for (uint32_t frame = 0; frame < m->frames.count; frame++)
         if (!(uw_stand_of(m, frame)->point->marks & UW_MARK_END))
             return false;
-    return true;
+    return !uw_waiting_monitor(m);
+}
+
+const uw_point *uw_waiting_monitor(const uw_machine *m) {
+    const uw_program *program = m->program;
+    if (!program->model->monitor || !m->frames.count)
+        return NULL;
+    uint32_t pc = uw_read_u32(m->state.items + program->layout.monitor_offset);
+    UW_EACH (point, program->model->monitor->points)
+        if (program->layout.pcs[(*point)->id] == pc && !((*point)->marks & UW_MARK_END))
+            return *point;
+    return NULL;
 }
 
 bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value) {

@@ -132,6 +132,8 @@ uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value);
 bool uw_make_picks(uw_machine *m, uint32_t picks);
 /* With no moves left, whether that is a proper end rather than a deadlock. */
 bool uw_is_proper_end(const uw_machine *m);
+/* While any process is left, the monitor too must stop at a valid end. Where it stands if not; else NULL. */
+const uw_point *uw_waiting_monitor(const uw_machine *m);
 /* The value of an expression as a frame sees it; false if it has none. It leaves the state and `fault` alone.
  */
 bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value);

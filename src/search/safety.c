@@ -25,14 +25,12 @@ static void supervise(uw_team *team) {
     uw_safety_search *search = team->search;
     const uw_check_options *options = search->options;
     uw_progress totals;
-    uint64_t states_before = 0;
+
     while (!uw_frontier_wait(&team->frontier, tick, &totals)) {
         double now = uw_clock();
         totals.memory = search->budget->used;
         totals.seconds = now - search->started;
-        atomic_store(&team->is_exploding,
-                     totals.waiting >= totals.states - totals.states / 3 || totals.states == states_before);
-        states_before = totals.states;
+        atomic_store(&team->is_exploding, totals.waiting >= totals.states - totals.states / 3);
         if (options->progress && !options->progress(options->context, &totals))
             uw_frontier_stop(&team->frontier, UW_LIMIT_CANCELLED);
         else if (options->timeout > 0 && totals.seconds >= options->timeout)

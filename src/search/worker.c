@@ -5,6 +5,7 @@
 enum {
     WORK_BETWEEN_LOOKS = 256 << 10,
 
+    MANY_LOOKS = 32, /* in one chunk: some expansion is very wide or long */
     DEEP_WALK = 500
 };
 
@@ -24,7 +25,7 @@ static bool give_up(uw_worker *w, uw_limit limit) {
 static bool is_probe_promising(uw_worker *w) {
     const uw_probe *probe = &w->team->probe;
     const uw_machine *m = &probe->machine;
-    return w->team->is_exploding ||
+    return w->team->is_exploding || ++w->looks_in_chunk > MANY_LOOKS ||
            (probe->length > DEEP_WALK &&
             uw_writer_finds_strange(&w->hand.writer, m->state.items, m->state.count));
 }
@@ -179,6 +180,7 @@ void *uw_work(void *worker) {
     w->is_searching = true;
     while (uw_frontier_next(&w->team->frontier, hand)) {
         bool going = true;
+        w->looks_in_chunk = 0;
         for (uint32_t i = 0; going && i < hand->parents.count; i++)
             going = expand(w, hand->parents.first + i);
         if (going)

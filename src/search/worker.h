@@ -10,7 +10,7 @@ typedef struct {
     uw_store store;
     uw_frontier frontier;
     uw_safety_search *search;
-    _Atomic bool is_exploding; /* the search is getting hardly any deeper */
+    _Atomic bool is_exploding; /* most stored states are still waiting */
 
     pthread_mutex_t lock; /* for the rest, and for what `search` collects */
     uw_verdict verdict;   /* of the first violation that the breadth-first search met, */
@@ -30,6 +30,7 @@ typedef struct {
     bool is_searching, has_reported;
 
     bool probes;
+    unsigned looks_in_chunk;
     uint64_t work; /* bytes of states made since it last looked at the clock */
     double last_look, probe_credit, promising_until;
 } uw_worker;

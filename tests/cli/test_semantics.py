@@ -35,6 +35,8 @@ PROMELA = [
 ]
 
 PROMELA_VERDICTS = [
+    ("a trace left waiting", "chan c = [1] of { bit }; init { end: false } trace { c!1 }", "deadlock"),
+    ("a trace that may wait", "chan c = [1] of { bit }; init { end: false } trace { end: c!1 }", "ok"),
     (
         "defaults do not overwrite an argument",
         "typedef T { byte a = 0 } proctype p(T u) { assert(u.a == 0) } init { T t; t.a = 5; run p(t) }",

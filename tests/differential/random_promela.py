@@ -73,10 +73,6 @@ class Model:
             ]
         )
 
-    def byte(self, at):
-        """Spin undoes a receive from the variables, so one too narrow for its field corrupts its search."""
-        return f"cells[{self.index(at)}]" if "array" in self.on else "y"
-
     def value(self, at, depth=0):
         def deeper():
             return self.value(at, depth + 1)
@@ -113,22 +109,20 @@ class Model:
                 (
                     int({"poll", "buffered"} <= self.on),
                     None,
-                    lambda: f"queue{self.pick('?', '??')}[{self.fields(at, 2, polls=True)}]",
+                    lambda: f"queue{self.pick('?', '??')}[{self.fields(at, 2)}]",
                 ),
                 (2 * bool(self.watchable), "remote", lambda: self.pick(*self.watchable)),
             ]
         )
 
-    def fields(self, at, count, polls=False):
+    def fields(self, at, count):
+        """Spin undoes a receive from its variables, so no field may be cut short or change what another names."""
+        places = ["x", "y", *at.names[-1:] * (not at.in_inline)]
+        if "array" in self.on:
+            places.append(self.pick("cells[0]", "cells[_pid & 1]"))
         return ",".join(
-            self.pick(
-                self.pick("x", "y", *at.names),
-                "_",
-                "_" if polls else self.byte(at),
-                str(self.random.randrange(2)),
-                f"eval({self.pick('x', 'y', '_pid & 1')})",
-            )
-            for _ in range(count)
+            self.pick(place, place, "_", str(self.random.randrange(2)), f"eval({place})")
+            for place in self.random.sample(places, count)
         )
 
     # Statements
