@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "search/frontier.h"
 
-enum { THREADS = 3, ADDED_BY_EACH = 40000, DISTINCT = 60000, ROOM = 512 };
+enum { THREADS = 3, ADDED_BY_EACH = 50000, DISTINCT = 400000, ROOM = 512 };
 
 typedef struct {
     uw_hand hand;

@@ -26,6 +26,8 @@ void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
                                          (uw_position){.source = model->inputs.sources.items[0]});
     UW_PUSH(&model->arena, model->initial, program);
     program->body = uw_par_parse(&cursor, integer);
+    if (!program->body->children.count && !cursor.last_error)
+        uw_warning(diagnostics, program->at, "this program is empty");
     if (!cursor.last_error)
         uw_par_resolve(&cursor, program, integer);
     if (diagnostics->errors == errors_before)
