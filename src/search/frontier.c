@@ -41,7 +41,7 @@ static bool enqueue(uw_frontier *f, uw_hand *hand, uw_range range) {
         last->count += range.count;
         return true;
     }
-    if (f->queue.count == f->queue.capacity && f->head > f->queue.count / 2) {
+    if (f->queue.items && f->queue.count == f->queue.capacity && f->head > f->queue.count / 2) {
         f->queue.count -= f->head;
         memmove(f->queue.items, f->queue.items + f->head, f->queue.count * sizeof range);
         f->head = 0;

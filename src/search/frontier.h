@@ -11,8 +11,8 @@ typedef struct {
     uw_range children, parents;
 } uw_lineage;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): `stopped` is read all the time, so it stands
- * alone. */
+/* `stopped` is read all the time, so it has a cache line to itself. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct {
     _Alignas(UW_CACHE_LINE) _Atomic bool stopped;
 

@@ -33,8 +33,8 @@ typedef struct {
     size_t size;
 } uw_slab;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written keeps off the lines that are
- * read. */
+/* What is written often keeps off the cache lines that are only read. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct {
     /* These change only while every thread is paused, but for the number of blocks, and the new ones. */
     uw_budget *budget;
