@@ -7,6 +7,7 @@ enum {
     /* Each thread may open a block after the table has asked to grow, and that must leave it far from full.
      */
     SLOTS_PER_THREAD = 16 * UW_BLOCK_STATES,
+    SMALL_SLOT_BITS = 23, /* up to here the table grows fourfold, to be rebuilt less often */
     MOST_SLOT_BITS = 32,
     FULL_PERCENT = 70,
     CROWDED_PERCENT = 90,
@@ -150,7 +151,7 @@ static bool make_table(uw_store *store, unsigned slot_bits) {
 }
 
 bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads) {
-    *store = (uw_store){.budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *store = (uw_store){.budget = budget, .is_shared = threads > 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     unsigned slot_bits = UW_BLOCK_BITS;
     while (((size_t)1 << slot_bits) < (size_t)threads * SLOTS_PER_THREAD)
         slot_bits++;
@@ -171,10 +172,12 @@ typedef struct {
     _Atomic uint32_t *slots;
     unsigned bits;
     uint32_t mask;
+    bool is_shared;
 } table;
 
 static table table_of(const uw_store *store) {
-    return (table){store->slots, store->slot_bits, (uint32_t)((UINT64_C(1) << store->slot_bits) - 1)};
+    return (table){store->slots, store->slot_bits, (uint32_t)((UINT64_C(1) << store->slot_bits) - 1),
+                   store->is_shared};
 }
 
 static uint32_t home_of(table t, uint64_t hash) {
@@ -185,13 +188,22 @@ static uint32_t fingerprint_of(table t, uint64_t hash) {
     return (uint32_t)hash & ~t.mask;
 }
 
+/* Fills a slot that was just seen to be free. If another thread got there first, `slot` has its entry. */
+static inline bool fill_slot(table t, uint32_t at, uint32_t *slot, uint32_t entry) {
+    if (t.is_shared)
+        return atomic_compare_exchange_strong(&t.slots[at], slot, entry);
+    atomic_store_explicit(&t.slots[at], entry, memory_order_relaxed);
+    return true;
+}
+
 bool uw_store_begin_rebuild(uw_store *store, unsigned threads) {
     size_t table_size = sizeof *store->slots << store->slot_bits;
+    uint64_t spare = store->budget->limit - store->budget->used;
+    bool leaps = store->slot_bits + 2 <= SMALL_SLOT_BITS && spare > 64 * table_size;
     atomic_store(&store->wants_rebuild, false);
-    if (store->slot_bits < MOST_SLOT_BITS &&
-        store->budget->limit - store->budget->used > table_size + table_size / 4) {
+    if (store->slot_bits < MOST_SLOT_BITS && spare > table_size + table_size / 4) {
         atomic_store(&store->next_block, 0);
-        return make_table(store, store->slot_bits + 1);
+        return make_table(store, store->slot_bits + 1 + leaps);
     }
     /* No room to grow: fill what there is, at some cost in speed. */
     atomic_store(&store->next_block, store->blocks.count);
@@ -210,7 +222,7 @@ static void enter_block(const uw_store *store, size_t index) {
                 fingerprint_of(t, *hash) | (uint32_t)((index << UW_BLOCK_BITS) + i - HASHES_AHEAD + 1);
             for (uint32_t at = home_of(t, *hash);; at = (at + 1) & t.mask) {
                 uint32_t slot = atomic_load_explicit(&t.slots[at], memory_order_relaxed);
-                if (slot == 0 && atomic_compare_exchange_strong(&t.slots[at], &slot, entry))
+                if (slot == 0 && fill_slot(t, at, &slot, entry))
                     break;
             }
         }
@@ -320,7 +332,7 @@ static inline bool claim_slot(uw_store_writer *writer, table t, candidate c, uin
     uint8_t *space = writer->next_record;
     for (size_t i = writer->packer.base_record.count; i-- > 0;)
         uw_write_u64(space + 8 * i, c.record[i]);
-    if (!atomic_compare_exchange_strong(&t.slots[c.at], slot, c.fingerprint | (writer->next_id + 1)))
+    if (!fill_slot(t, c.at, slot, c.fingerprint | (writer->next_id + 1)))
         return false;
     writer->next_record = space + writer->packer.width;
     writer->next_id++;

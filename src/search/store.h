@@ -40,6 +40,7 @@ typedef struct {
     uw_budget *budget;
     _Atomic uint32_t *slots;
     unsigned slot_bits;
+    bool is_shared; /* there is more than one thread */
     UW_BUFFER(uw_block) blocks;
 
     _Alignas(UW_CACHE_LINE) _Atomic bool wants_rebuild;
