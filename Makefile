@@ -28,7 +28,7 @@ compare: all
 
 bench: all
 	@scripts/need test
-	bench/against_spin.py
+	for script in bench/*.py; do if [ -x "$$script" ]; then "$$script" || exit; fi; done
 
 lint:
 	@scripts/need build test lint

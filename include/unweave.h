@@ -65,7 +65,7 @@ void uw_diagnostics_free(uw_diagnostics *diagnostics);
 
 /* ---- Models ---- */
 
-typedef enum { UW_LANGUAGE_BY_EXTENSION, UW_LANGUAGE_PROMELA, UW_LANGUAGE_PAR } uw_language;
+typedef enum { UW_LANGUAGE_BY_EXTENSION, UW_LANGUAGE_PROMELA, UW_LANGUAGE_PAR, UW_LANGUAGE_PV } uw_language;
 
 typedef struct {
     uw_language language;
@@ -183,60 +183,20 @@ typedef struct {
     const uw_step *shown;
     size_t shown_count;
     const uw_trail *trail; /* after a violation, or on request */
+    bool has_cycle; /* the steps from `cycle_start` on repeat for ever; if there are none, the last state does
+                     */
+    uint64_t cycle_start;
 } uw_run_result;
 
 /* Executes the model once. Returns NULL if the schedule is malformed or cannot be followed. */
 uw_run_result *uw_run(const uw_model *model, const uw_run_options *options, uw_diagnostics *diagnostics);
 void uw_run_result_free(uw_run_result *result);
 
-/* ---- Checking ---- */
+/* ---- The methods ---- */
 
-typedef struct {
-    uint64_t states, transitions, waiting; /* `waiting` states are stored but not yet expanded */
-    uint64_t memory;                       /* bytes */
-    double seconds;
-} uw_progress;
-
-typedef struct {
-    const char *property; /* "safety", "ltl:NAME", "never", ...; NULL for all that the model states */
-    const char *formula;  /* an LTL formula to check instead, or besides `property` */
-    bool ignore_deadlocks, ignore_assertions;
-    bool outcomes;    /* go on past errors, and collect the final values of every run that ends well */
-    unsigned threads; /* 0: every core */
-    uint64_t memory;  /* bytes; 0: most of what is free */
-    double timeout;   /* seconds; 0: none */
-    uint64_t shown_steps;
-    /* Called on the caller's thread about twenty times a second; false ends the search as incomplete. */
-    bool (*progress)(void *context, const uw_progress *progress);
-    void *context;
-} uw_check_options;
-
-#define UW_MAX_THREADS 1024
-
-typedef struct {
-    const char *name;
-    uw_verdict verdict;
-    uw_limit limit;
-} uw_property_result;
-
-typedef struct {
-    uw_verdict verdict; /* the first violation; else incomplete if any property is; else ok */
-    uw_limit limit;     /* what cut the search short, even if it had found a violation by then */
-    const uw_property_result *properties;
-    size_t property_count;
-    uw_progress totals;
-    unsigned threads;
-    const uw_run_result *counterexample; /* already replayed on the machine */
-    const uw_statement *unreached;       /* after a complete search without errors */
-    size_t unreached_count;
-    const uw_value *outcomes; /* records, in ascending order */
-    size_t outcome_count;
-} uw_check_result;
-
-/* Returns NULL if the model has no such property. */
-uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
-                          uw_diagnostics *diagnostics);
-void uw_check_result_free(uw_check_result *result);
+#include "unweave/check.h"
+#include "unweave/slice.h"
+#include "unweave/traces.h"
 
 #ifdef __cplusplus
 }

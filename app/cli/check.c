@@ -7,6 +7,30 @@ enum { USUAL_STEPS_SHOWN = 40, MOST_UNREACHED_SHOWN = 20 };
 
 static const double progress_delay = 0.5, progress_interval = 0.2;
 
+static struct {
+    const char *property, *formula, *engine, *store;
+    bool fair, no_deadlock, no_reduce, outcomes;
+    optional_count threads, memory;
+} flags;
+
+static const option own_options[] = {
+    {"--property", "NAME", TEXT, (void *)&flags.property,
+     "only this one: safety, ltl:NAME, never, accept or progress", 0, 0},
+    {"--ltl", "FORMULA", TEXT, (void *)&flags.formula,
+     "a formula to check (not possible yet: the answer is incomplete)", 0, 0},
+    {"--fair", NULL, FLAG, &flags.fair, "assume weak fairness; safety does not depend on it", 0, 0},
+    {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, "do not count a deadlock as an error", 0, 0},
+    {"--outcomes", NULL, FLAG, &flags.outcomes,
+     "go on past errors, and list the final values of every good run", 0, 0},
+    {"--threads", "N", COUNT, &flags.threads, "search on N threads (default: every core)", 1, UW_MAX_THREADS},
+    {"--memory", "SIZE", SIZE, &flags.memory,
+     "stop at SIZE, such as 500M or 8G (default: most of what is free)", 0, 0},
+    {"--no-reduce", NULL, FLAG, &flags.no_reduce,
+     "store every state, as Spin's unreduced search does, and do not slice", 0, 0},
+    {"--engine", "auto|interpreter", CHOICE, (void *)&flags.engine, "how to make steps", 0, 0},
+    {"--store", "auto|packed", CHOICE, (void *)&flags.store, "how to keep states", 0, 0},
+    {0}};
+
 typedef struct {
     bool enabled;
     double shown_at; /* 0 until it has been */
@@ -70,11 +94,11 @@ static void print_property(const command *c, const uw_check_result *result,
     print_verdict(property->verdict);
     if (property->verdict == UW_OK) {
         printf(" (no %s%sruntime error in any schedule%s)",
-               c->no_assert     ? ""
-               : c->no_deadlock ? "failed assertion or "
-                                : "failed assertion, ",
-               c->no_deadlock ? "" : "deadlock or ",
-               c->no_assert || c->no_deadlock ? "; the rest was left out" : "");
+               c->no_assert        ? ""
+               : flags.no_deadlock ? "failed assertion or "
+                                   : "failed assertion, ",
+               flags.no_deadlock ? "" : "deadlock or ",
+               c->no_assert || flags.no_deadlock ? "; the rest was left out" : "");
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
         printf(" (not checked: %s)", limit_reason(property->limit));
     } else if (property->verdict == UW_INCOMPLETE) {
@@ -83,6 +107,10 @@ static void print_property(const command *c, const uw_check_result *result,
     } else if (result->counterexample) {
         fputs(" after ", stdout);
         put_count(stdout, result->counterexample->steps, "step");
+    }
+    if (property->note) {
+        fputs("\n  ", stdout);
+        put_text(stdout, property->note);
     }
     putchar('\n');
 }
@@ -110,7 +138,7 @@ static void print_result(const command *c, const uw_check_result *result, const 
         putchar('\n');
     }
     print_unreached(result);
-    if (c->outcomes && has_searched(result))
+    if (flags.outcomes && has_searched(result))
         print_outcomes(result);
     for (size_t i = 0; i < result->property_count; i++)
         print_property(c, result, &result->properties[i]);
@@ -127,12 +155,14 @@ static void print_result(const command *c, const uw_check_result *result, const 
 
 /* ---- For programs ---- */
 
-static json_t *result_as_json(const command *c, const uw_check_result *result, const char *trail_path) {
+static json_t *result_as_json(const uw_check_result *result, const char *trail_path) {
     json_t *answer = json_answer(result->verdict, result->limit);
     json_t *properties = json_array();
     for (size_t i = 0; i < result->property_count; i++) {
         json_t *property = json_answer(result->properties[i].verdict, result->properties[i].limit);
         json_object_set_new(property, "name", json_text(result->properties[i].name));
+        if (result->properties[i].note)
+            json_object_set_new(property, "note", json_text(result->properties[i].note));
         json_array_append_new(properties, property);
     }
     json_object_set_new(answer, "properties", properties);
@@ -148,7 +178,7 @@ static json_t *result_as_json(const command *c, const uw_check_result *result, c
     }
     if (has_searched(result) && result->properties[0].verdict == UW_OK)
         json_object_set_new(answer, "unreached", json_statements(result->unreached, result->unreached_count));
-    if (c->outcomes && has_searched(result)) {
+    if (flags.outcomes && has_searched(result)) {
         uw_value list = {.kind = UW_VALUE_LIST, .items = result->outcomes, .count = result->outcome_count};
         json_object_set_new(answer, "outcomes", json_value(&list));
     }
@@ -157,17 +187,18 @@ static json_t *result_as_json(const command *c, const uw_check_result *result, c
 
 static int check_model(const command *c, const uw_model *model, uw_diagnostics *diagnostics) {
     progress_line line = {.enabled = is_terminal(stderr)};
-    uw_check_options options = {.property = c->property,
-                                .formula = c->formula,
-                                .ignore_deadlocks = c->no_deadlock,
+    uw_check_options options = {.property = flags.property,
+                                .formula = flags.formula,
+                                .ignore_deadlocks = flags.no_deadlock,
                                 .ignore_assertions = c->no_assert,
-                                .outcomes = c->outcomes,
-                                .threads = (unsigned)c->threads.value,
-                                .memory = c->memory.value,
+                                .outcomes = flags.outcomes,
+                                .threads = (unsigned)flags.threads.value,
+                                .memory = flags.memory.value,
                                 .timeout = c->timeout,
                                 .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN),
                                 .progress = show_progress,
-                                .context = &line};
+                                .context = &line,
+                                .no_reduce = flags.no_reduce};
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_check_result *result = uw_check(model, &options, diagnostics);
@@ -177,7 +208,7 @@ static int check_model(const command *c, const uw_model *model, uw_diagnostics *
     char *trail_path =
         result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
     if (c->json)
-        json_print(result_as_json(c, result, trail_path), diagnostics);
+        json_print(result_as_json(result, trail_path), diagnostics);
     else
         print_result(c, result, trail_path);
     print_diagnostics(diagnostics);
@@ -187,7 +218,7 @@ static int check_model(const command *c, const uw_model *model, uw_diagnostics *
     return status;
 }
 
-int check_verb(const command *c, uw_diagnostics *diagnostics) {
+static int check_file(const command *c, uw_diagnostics *diagnostics) {
     if (uw_is_trail_file(c->file))
         return reject_usage(c, "this is a trail; 'unweave run' replays one, and 'check' takes a program");
     uw_model *model = load_model(c, diagnostics);
@@ -195,3 +226,10 @@ int check_verb(const command *c, uw_diagnostics *diagnostics) {
     uw_model_free(model);
     return status;
 }
+
+const verb check_verb = {"check",
+                         "FILE",
+                         "search every schedule for failed assertions, deadlocks and runtime errors",
+                         own_options,
+                         "--no-assert|--timeout|--trail|--show|--json|" LOAD_OPTIONS,
+                         check_file};

@@ -9,8 +9,6 @@
 
 enum { STATUS_OK, STATUS_VIOLATION, STATUS_BAD_INPUT, STATUS_INCOMPLETE };
 
-typedef enum { VERB_NONE = 0, VERB_CHECK = 1, VERB_RUN = 2 } verb;
-
 typedef struct {
     const char **items;
     size_t count;
@@ -21,27 +19,57 @@ typedef struct {
     uint64_t value;
 } optional_count;
 
-/* The command line, parsed. Its strings are those of argv. */
+typedef struct verb verb;
+
+/* The command line, with the options that several verbs share. Its strings are those of argv. */
 typedef struct {
-    verb verb;
+    const verb *verb;
     const char *file;
-    bool json, help, version;
+    bool json, help, version, no_assert;
     word_list defines, include_dirs;
-    const char *language, *trail, *property, *formula, *engine, *store, *schedule, *mode;
-    bool fair, no_deadlock, no_assert, no_reduce, outcomes;
-    optional_count threads, memory, seed, steps, show;
+    const char *language, *trail, *schedule;
+    optional_count seed, show;
     double timeout;
 } command;
 
-/* options.c */
-/* On failure writes the reason to `problem`. The command must be freed either way. */
-bool parse_command(int argc, char **argv, command *c, char *problem, size_t size);
-void free_command(command *c);
-void print_help(verb about);
+/* Each kind of option sets a field of one type. */
+typedef enum {
+    FLAG,         /* bool */
+    TEXT,         /* const char * */
+    CHOICE,       /* const char * */
+    LIST,         /* word_list */
+    COUNT,        /* optional_count, from `least` to `most` */
+    COUNT_OR_ALL, /* likewise; "all" is UINT64_MAX */
+    SIZE,         /* optional_count */
+    SECONDS       /* double */
+} option_kind;
 
-/* check.c, run.c: each returns the exit status. */
-int check_verb(const command *c, uw_diagnostics *diagnostics);
-int run_verb(const command *c, uw_diagnostics *diagnostics);
+typedef struct {
+    const char *name;
+    const char *argument; /* for a CHOICE, the choices: "a|b" */
+    option_kind kind;
+    void *field;
+    const char *help;
+    uint64_t least, most;
+} option;
+
+struct verb {
+    const char *name, *operand, *summary;
+    const option *options; /* its own, ending with a NULL name */
+    const char *shared;    /* the names of the others that it takes: "--json|--timeout" */
+    int (*obey)(const command *c, uw_diagnostics *diagnostics); /* returns the exit status */
+};
+
+#define LOAD_OPTIONS "-D|-I|--lang"
+
+extern const verb check_verb, run_verb, slice_verb, traces_verb;
+
+/* options.c */
+/* On failure sets `problem`. Either way it returns the program's one command. */
+const command *parse_command(int argc, char **argv, const char **problem);
+void free_command(void);
+/* NULL gives the list of verbs. */
+void print_help(const verb *about);
 
 /* common.c */
 int status_of(uw_verdict verdict);

@@ -18,6 +18,7 @@ int status_of(uw_verdict verdict) {
 uw_model *load_model(const command *c, uw_diagnostics *diagnostics) {
     uw_language language = !c->language                      ? UW_LANGUAGE_BY_EXTENSION
                            : strcmp(c->language, "par") == 0 ? UW_LANGUAGE_PAR
+                           : strcmp(c->language, "pv") == 0  ? UW_LANGUAGE_PV
                                                              : UW_LANGUAGE_PROMELA;
     uw_load_options options = {language, c->defines.items, c->defines.count, c->include_dirs.items,
                                c->include_dirs.count};
@@ -43,10 +44,7 @@ int reject_usage(const command *c, const char *problem) {
     }
     fputs("unweave: ", stderr);
     put_text(stderr, problem);
-    fprintf(stderr, "\nTry 'unweave %s--help'.\n",
-            c->verb == VERB_CHECK ? "check "
-            : c->verb == VERB_RUN ? "run "
-                                  : "");
+    fprintf(stderr, "\nTry 'unweave %s%s--help'.\n", c->verb ? c->verb->name : "", c->verb ? " " : "");
     return STATUS_BAD_INPUT;
 }
 

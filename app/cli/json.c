@@ -92,6 +92,8 @@ static json_t *json_step(const uw_step *step) {
 void json_add_story(json_t *object, const uw_run_result *run) {
     if (run->message)
         json_object_set_new(object, "message", json_text(run->message));
+    if (run->has_cycle)
+        json_object_set_new(object, "cycle_start", json_count(run->cycle_start));
     if (run->failure)
         json_object_set_new(object, "failure", json_statement(run->failure));
     if (run->verdict == UW_DEADLOCK)

@@ -18,18 +18,17 @@ static int obey(const command *c) {
         fputs("unweave: out of memory\n", stderr);
         return STATUS_INCOMPLETE;
     }
-    int status = c->verb == VERB_CHECK ? check_verb(c, diagnostics) : run_verb(c, diagnostics);
+    int status = c->verb->obey(c, diagnostics);
     uw_diagnostics_free(diagnostics);
     return status;
 }
 
 int main(int argc, char **argv) {
-    command c;
-    char problem[512];
+    const char *problem = NULL;
     signal(SIGXFSZ, SIG_IGN); /* A write past a ulimit then fails, and is reported. */
-    int status =
-        parse_command(argc, argv, &c, problem, sizeof problem) ? obey(&c) : reject_usage(&c, problem);
-    free_command(&c);
+    const command *c = parse_command(argc, argv, &problem);
+    int status = problem ? reject_usage(c, problem) : obey(c);
+    free_command();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "unweave: cannot write the output: %s\n", strerror(errno));
         return status == STATUS_OK ? STATUS_BAD_INPUT : status;

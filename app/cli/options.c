@@ -1,102 +1,45 @@
-/* One table of options drives parsing, range errors and help. */
+/* The tables of verbs and options drive parsing, range errors and help. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
 
-typedef enum { FLAG, TEXT, CHOICE, LIST, COUNT, COUNT_OR_ALL, SIZE, SECONDS } option_kind;
+enum { HELP_COLUMN = 28 };
 
-typedef struct {
-    const char *name;
-    const char *argument; /* for a CHOICE, the choices */
-    unsigned verbs;
-    option_kind kind;
-    size_t field;
-    const char *help;
-    uint64_t least, most;
-} option;
+static command given;
+static char complaint[512];
 
-enum { BOTH = VERB_CHECK | VERB_RUN, HELP_COLUMN = 28 };
-#define FIELD(name) offsetof(command, name)
+static const verb *const verbs[] = {&check_verb, &run_verb, &slice_verb, &traces_verb, NULL};
 
-static const option options[] = {
-    {"--property", "NAME", VERB_CHECK, TEXT, FIELD(property),
-     "only this one: safety, ltl:NAME, never, accept or progress", 0, 0},
-    {"--no-deadlock", NULL, VERB_CHECK, FLAG, FIELD(no_deadlock), "do not count a deadlock as an error", 0,
-     0},
-    {"--no-assert", NULL, BOTH, FLAG, FIELD(no_assert), "go on past assertions that fail", 0, 0},
-    {"--outcomes", NULL, VERB_CHECK, FLAG, FIELD(outcomes),
-     "go on past errors, and list the final values of every good run", 0, 0},
-    {"--threads", "N", VERB_CHECK, COUNT, FIELD(threads), "search on N threads (default: every core)", 1,
-     UW_MAX_THREADS},
-    {"--memory", "SIZE", VERB_CHECK, SIZE, FIELD(memory),
-     "stop at SIZE, such as 500M or 8G (default: most of what is free)", 0, 0},
-    {"--seed", "N", VERB_RUN, COUNT, FIELD(seed),
-     "make the same random choices as before (default: a new seed)", 0, INT64_MAX},
-    {"--schedule", "STEPS", VERB_RUN, TEXT, FIELD(schedule), "begin with these steps, such as '0*4 1 0:2'", 0,
-     0},
-    {"--steps", "N", VERB_RUN, COUNT, FIELD(steps), "stop after N steps", 0, INT64_MAX},
-    {"--timeout", "SECONDS", BOTH, SECONDS, FIELD(timeout), "stop after that long", 0, 0},
-    {"--trail", "PATH", BOTH, TEXT, FIELD(trail),
-     "save the run here (default: NAME.uwt, and only if it fails)", 0, 0},
-    {"--show", "N|all", BOTH, COUNT_OR_ALL, FIELD(show), "how many of the run's last steps to show", 0,
+static const option shared_options[] = {
+    {"--no-assert", NULL, FLAG, &given.no_assert, "go on past assertions that fail", 0, 0},
+    {"--seed", "N", COUNT, &given.seed, "make the same random choices as before (default: a new seed)", 0,
      INT64_MAX},
-    {"--json", NULL, BOTH, FLAG, FIELD(json), "print one JSON object", 0, 0},
-    {"-D", "NAME[=VALUE]", BOTH, LIST, FIELD(defines), "define a Promela macro", 0, 0},
-    {"-I", "DIR", BOTH, LIST, FIELD(include_dirs), "look here too for an #include", 0, 0},
-    {"--lang", "promela|par", BOTH, CHOICE, FIELD(language),
-     "the language (default: par for .par, else promela)", 0, 0},
-    {"--no-reduce", NULL, VERB_CHECK, FLAG, FIELD(no_reduce),
-     "store every state, as Spin's unreduced search does (always so at present)", 0, 0},
-    {"--ltl", "FORMULA", VERB_CHECK, TEXT, FIELD(formula),
-     "a formula to check (not possible yet: the answer is incomplete)", 0, 0},
-    {"--fair", NULL, VERB_CHECK, FLAG, FIELD(fair), "assume weak fairness; safety does not depend on it", 0,
+    {"--schedule", "STEPS", TEXT, (void *)&given.schedule, "begin with these steps, such as '0*4 1 0:2'", 0,
      0},
-    {"--engine", "auto|interpreter", VERB_CHECK, CHOICE, FIELD(engine), "how to make steps", 0, 0},
-    {"--store", "auto|packed", VERB_CHECK, CHOICE, FIELD(store), "how to keep states", 0, 0},
-    {"--mode", "plain", VERB_RUN, CHOICE, FIELD(mode), "how to execute", 0, 0},
-    {"--help", NULL, BOTH, FLAG, FIELD(help), "show this", 0, 0},
-};
+    {"--timeout", "SECONDS", SECONDS, &given.timeout, "stop after that long", 0, 0},
+    {"--trail", "PATH", TEXT, (void *)&given.trail,
+     "save the run here (default: NAME.uwt, and only if it fails)", 0, 0},
+    {"--show", "N|all", COUNT_OR_ALL, &given.show, "how many of the run's last steps to show", 0, INT64_MAX},
+    {"--json", NULL, FLAG, &given.json, "print one JSON object", 0, 0},
+    {"-D", "NAME[=VALUE]", LIST, &given.defines, "define a Promela macro", 0, 0},
+    {"-I", "DIR", LIST, &given.include_dirs, "look here too for an #include", 0, 0},
+    {"--lang", "promela|par|pv", CHOICE, (void *)&given.language,
+     "the language (default: by the extension, else promela)", 0, 0},
+    {"--help", NULL, FLAG, &given.help, "show this", 0, 0},
+    {0}};
 
-static const option *const options_end = options + sizeof options / sizeof *options;
-
-static const struct {
-    verb verb;
-    const char *name, *operand, *summary;
-} verbs[] = {
-    {VERB_CHECK, "check", "FILE",
-     "search every schedule for failed assertions, deadlocks and runtime errors"},
-    {VERB_RUN, "run", "FILE|TRAIL", "execute a program once, or replay a saved run"},
-};
-
-enum { VERB_COUNT = sizeof verbs / sizeof *verbs };
-
-void print_help(verb about) {
-    if (about == VERB_NONE)
-        puts("unweave finds concurrency bugs in Promela and .par programs.\n");
-    for (size_t i = 0; i < VERB_COUNT; i++) {
-        if (about == VERB_NONE)
-            printf("  unweave %-5s %-11s %s\n", verbs[i].name, verbs[i].operand, verbs[i].summary);
-        else if (about == verbs[i].verb)
-            printf("usage: unweave %s %s [OPTION...]\n\n%c%s.\n\n", verbs[i].name, verbs[i].operand,
-                   toupper(*verbs[i].summary), verbs[i].summary + 1);
-    }
-    for (const option *o = options; o < options_end; o++) {
-        if (!(o->verbs & about))
-            continue;
-        int width = printf("  %s%s%s", o->name, o->argument && o->kind != LIST ? " " : "",
-                           o->argument ? o->argument : "");
-        printf("%*s%s\n", HELP_COLUMN + 1 - width, "", o->help);
-    }
-    if (about == VERB_NONE)
-        puts("\n'unweave VERB --help' lists a verb's options; 'unweave --version' gives the version.");
-    puts("\nExit status: 0 ok, 1 a violation was found, 2 bad input or usage, 3 incomplete.");
+static __attribute__((format(printf, 1, 2))) bool complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(complaint, sizeof complaint, format, arguments);
+    va_end(arguments);
+    return false;
 }
-
-/* ---- Values ---- */
 
 static bool is_among(const char *choices, const char *word) {
     for (const char *at = choices; *at; at += strspn(at, "|")) {
@@ -107,6 +50,44 @@ static bool is_among(const char *choices, const char *word) {
     }
     return false;
 }
+
+/* The option of a verb that follows `o`, or the first if that is NULL: its own, then the shared ones. */
+static const option *next_option(const verb *v, const option *o) {
+    bool is_shared = false;
+    for (const option *shared = shared_options; shared->name; shared++)
+        is_shared |= shared == o;
+    if (!is_shared) {
+        o = o ? o + 1 : v ? v->options : NULL;
+        if (o && o->name)
+            return o;
+    }
+    for (o = is_shared ? o + 1 : shared_options; o->name; o++)
+        if (!v || o->field == &given.help || is_among(v->shared, o->name))
+            return o;
+    return NULL;
+}
+
+#define EACH_OPTION(o, v) for (const option *o = next_option(v, NULL); o; o = next_option(v, o))
+
+void print_help(const verb *about) {
+    if (about) {
+        printf("usage: unweave %s %s%s[OPTION...]\n\n%c%s.\n\n", about->name, about->operand,
+               *about->operand ? " " : "", toupper(*about->summary), about->summary + 1);
+        EACH_OPTION (o, about) {
+            int width = printf("  %s%s%s", o->name, o->argument && o->name[1] == '-' ? " " : "",
+                               o->argument ? o->argument : "");
+            printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN + 1 - width : 2, "", o->help);
+        }
+    } else {
+        puts("unweave finds concurrency bugs in Promela and .par programs.\n");
+        for (const verb *const *v = verbs; *v; v++)
+            printf("  unweave %-8s %-11s %s\n", (*v)->name, (*v)->operand, (*v)->summary);
+        puts("\n'unweave VERB --help' lists a verb's options; 'unweave --version' gives the version.");
+    }
+    puts("\nExit status: 0 ok, 1 a violation was found, 2 bad input or usage, 3 incomplete.");
+}
+
+/* ---- Values ---- */
 
 static bool parse_count(const option *o, const char *text, optional_count *count) {
     char *end = NULL;
@@ -142,14 +123,23 @@ static bool parse_size(const char *text, optional_count *size) {
     return !*end && size->value >= 1024;
 }
 
-static bool set_option(const option *o, const char *text, command *c, char *problem, size_t size) {
-    void *field = (char *)c + o->field;
+static bool add_word(word_list *list, const char *word) {
+    const char **items = (const char **)realloc((void *)list->items, (list->count + 1) * sizeof *items);
+    if (!items)
+        return complain("out of memory");
+    items[list->count++] = word;
+    list->items = items;
+    return true;
+}
+
+static bool set_option(const option *o, const char *text) {
+    void *field = o->field;
     char wanted[96];
     char *end = NULL;
     bool fine = true;
     switch (o->kind) {
     case FLAG: *(bool *)field = true; break;
-    case LIST: ((word_list *)field)->items[((word_list *)field)->count++] = text; break;
+    case LIST: return add_word(field, text);
     case TEXT:
     case CHOICE:
         *(const char **)field = text;
@@ -170,110 +160,111 @@ static bool set_option(const option *o, const char *text, command *c, char *prob
         snprintf(wanted, sizeof wanted, "a number of seconds above 0");
         break;
     }
-    if (!fine)
-        snprintf(problem, size, "%s takes %s, not '%s'", o->name, wanted, text);
-    return fine;
+    return fine || complain("%s takes %s, not '%s'", o->name, wanted, text);
 }
 
 /* ---- Words ---- */
 
 /* Sets `attached` to a value that is part of the same word. */
-static const option *find_option(const char *word, const char **attached) {
-    for (const option *o = options; o < options_end; o++) {
+static const option *find_option(const verb *v, const char *word, const char **attached) {
+    EACH_OPTION (o, v) {
         size_t size = strlen(o->name);
-        if (strncmp(word, o->name, size) != 0 || (word[size] && word[size] != '=' && o->kind != LIST))
+        bool is_short = o->name[1] != '-';
+        if (strncmp(word, o->name, size) != 0 || (word[size] && word[size] != '=' && !is_short))
             continue;
-        *attached = word[size] ? word + size + (o->kind != LIST) : NULL;
+        *attached = word[size] ? word + size + !is_short : NULL;
         return o;
     }
     return NULL;
 }
 
-static void report_unknown_option(const char *word, verb in, char *problem, size_t size) {
+static bool refuse_option(const char *word) {
     enum { LEAST_IN_COMMON = 3 };
+    const char *value = NULL;
+    for (const verb *const *v = verbs; given.verb && *v; v++) {
+        const option *o = find_option(*v, word, &value);
+        if (o)
+            return complain("%s is an option of '%s', not of '%s'", o->name, (*v)->name, given.verb->name);
+    }
     const option *nearest = NULL;
     const char *bare = word + strspn(word, "-");
     size_t most = LEAST_IN_COMMON - 1;
-    for (const option *o = options; o < options_end; o++) {
+    EACH_OPTION (o, given.verb) {
         size_t common = 0;
         while (bare[common] && bare[common] == o->name[2 + common])
             common++;
-        if (common > most && (o->verbs & in)) {
+        if (common > most) {
             most = common;
             nearest = o;
         }
     }
-    if (nearest)
-        snprintf(problem, size, "unknown option '%s'; did you mean '%s'?", word, nearest->name);
-    else
-        snprintf(problem, size, "unknown option '%s'", word);
+    return nearest ? complain("unknown option '%s'; did you mean '%s'?", word, nearest->name)
+                   : complain("unknown option '%s'", word);
 }
 
 /* `words` is left at the last word used. */
-static bool parse_option(char ***words, command *c, char *problem, size_t size) {
+static bool parse_option(char ***words) {
     const char *word = **words;
     const char *value = NULL;
-    const option *o = find_option(strcmp(word, "-h") == 0 ? "--help" : word, &value);
+    const option *o = find_option(given.verb, strcmp(word, "-h") == 0 ? "--help" : word, &value);
     if (!o)
-        report_unknown_option(word, c->verb, problem, size);
-    else if (c->verb && !(o->verbs & c->verb))
-        snprintf(problem, size, "%s is an option of '%s' only", o->name,
-                 o->verbs & VERB_CHECK ? "check" : "run");
-    else if (o->kind == FLAG && value)
-        snprintf(problem, size, "%s takes no value", o->name);
-    else if (o->kind != FLAG && !value && !(*words)[1])
-        snprintf(problem, size, "%s needs a value: %s", o->name, o->argument);
-    else
-        return set_option(o, o->kind == FLAG ? "" : value ? value : *++*words, c, problem, size);
-    return false;
+        return refuse_option(word);
+    if (o->kind == FLAG && value)
+        return complain("%s takes no value", o->name);
+    if (o->kind != FLAG && !value && !(*words)[1])
+        return complain("%s needs a value: %s", o->name, o->argument);
+    return set_option(o, o->kind == FLAG ? "" : value ? value : *++*words);
 }
 
-static bool parse_verb(char ***words, command *c, char *problem, size_t size) {
+static bool parse_verb(char ***words) {
     if (**words && strcmp(**words, "help") == 0) {
-        c->help = true;
+        given.help = true;
         ++*words;
     }
     const char *word = **words;
-    c->version = word && strcmp(word, "--version") == 0;
-    c->help |= word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
-    for (size_t i = 0; word && i < VERB_COUNT; i++)
-        if (strcmp(word, verbs[i].name) == 0)
-            c->verb = verbs[i].verb;
+    given.version = word && strcmp(word, "--version") == 0;
+    given.help |= word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+    for (const verb *const *v = verbs; word && *v; v++)
+        if (strcmp(word, (*v)->name) == 0)
+            given.verb = *v;
     *words += word != NULL;
-    if (word)
-        snprintf(problem, size, "'%s' is not a verb; the verbs are 'check' and 'run'", word);
-    else
-        snprintf(problem, size, "expected a verb, as in 'unweave check model.pml'");
-    return c->verb || c->help || c->version;
+    if (given.verb || given.help || given.version)
+        return true;
+    return word ? complain("'%s' is not a verb", word)
+                : complain("expected a verb, as in 'unweave check model.pml'");
 }
 
-bool parse_command(int argc, char **argv, command *c, char *problem, size_t size) {
-    *c = (command){.defines.items = calloc((size_t)argc + 1, sizeof(char *)),
-                   .include_dirs.items = calloc((size_t)argc + 1, sizeof(char *))};
-    for (int i = 1; i < argc; i++) /* Known early, because even a usage error must then be JSON. */
-        c->json |= strcmp(argv[i], "--json") == 0;
-    char **words = argv + (argc > 0);
-    snprintf(problem, size, "out of memory");
-    if (!c->defines.items || !c->include_dirs.items || !parse_verb(&words, c, problem, size))
+static bool parse_words(char **words) {
+    if (!parse_verb(&words))
         return false;
+    bool takes_file = !given.verb || *given.verb->operand;
     for (bool options_ended = false; *words; words++) {
         if (!options_ended && strcmp(*words, "--") == 0) {
             options_ended = true;
         } else if (!options_ended && **words == '-') {
-            if (!parse_option(&words, c, problem, size))
+            if (!parse_option(&words))
                 return false;
-        } else if (c->file) {
-            snprintf(problem, size, "expected one file, but found both '%s' and '%s'", c->file, *words);
-            return false;
+        } else if (!takes_file) {
+            return complain("'%s' takes no file", given.verb->name);
+        } else if (given.file) {
+            return complain("expected one file, but found both '%s' and '%s'", given.file, *words);
         } else {
-            c->file = *words;
+            given.file = *words;
         }
     }
-    snprintf(problem, size, "expected the name of a file");
-    return c->file || c->help || c->version;
+    return given.file || !takes_file || given.help || given.version ||
+           complain("expected the name of a file");
 }
 
-void free_command(command *c) {
-    free((void *)c->defines.items);
-    free((void *)c->include_dirs.items);
+const command *parse_command(int argc, char **argv, const char **problem) {
+    for (int i = 1; i < argc; i++) /* Known early, because even a usage error must then be JSON. */
+        given.json |= strcmp(argv[i], "--json") == 0;
+    *problem = parse_words(argv + (argc > 0)) ? NULL : complaint;
+    return &given;
+}
+
+void free_command(void) {
+    EACH_OPTION (o, given.verb)
+        if (o->kind == LIST)
+            free((void *)((word_list *)o->field)->items);
 }

@@ -7,6 +7,16 @@
 
 enum { USUAL_STEPS_SHOWN = 40, TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20, SEEDS = 1000000 };
 
+static struct {
+    optional_count steps;
+    const char *mode;
+} flags;
+
+static const option own_options[] = {
+    {"--steps", "N", COUNT, &flags.steps, "stop after N steps", 0, INT64_MAX},
+    {"--mode", "plain", CHOICE, (void *)&flags.mode, "how to execute", 0, 0},
+    {0}};
+
 typedef struct {
     FILE *output; /* standard output, or memory for --json */
     size_t written;
@@ -116,8 +126,8 @@ static int run_model(const command *c, const uw_model *model, const uw_trail *tr
     uw_run_options options = {.seed = c->seed.given ? c->seed.value : fresh_seed(),
                               .schedule = c->schedule,
                               .trail = trail,
-                              .limit_steps = c->steps.given,
-                              .steps = c->steps.value,
+                              .limit_steps = flags.steps.given,
+                              .steps = flags.steps.value,
                               .shown_steps = steps_to_show(c, trail ? TRAIL_STEPS_SHOWN : USUAL_STEPS_SHOWN),
                               .show_success = c->show.given || (trail && !c->json),
                               .keep_trail = c->trail != NULL,
@@ -140,7 +150,7 @@ static int run_model(const command *c, const uw_model *model, const uw_trail *tr
     return status;
 }
 
-int run_verb(const command *c, uw_diagnostics *diagnostics) {
+static int run_file(const command *c, uw_diagnostics *diagnostics) {
     if (!uw_is_trail_file(c->file)) {
         uw_model *model = load_model(c, diagnostics);
         int status = model ? run_model(c, model, NULL, diagnostics) : reject(c, diagnostics);
@@ -155,3 +165,10 @@ int run_verb(const command *c, uw_diagnostics *diagnostics) {
     uw_trail_free(trail);
     return status;
 }
+
+const verb run_verb = {"run",
+                       "FILE|TRAIL",
+                       "execute a program once, or replay a saved run",
+                       own_options,
+                       "--seed|--schedule|--no-assert|--timeout|--trail|--show|--json|" LOAD_OPTIONS,
+                       run_file};

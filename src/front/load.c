@@ -13,6 +13,7 @@ typedef struct {
     const char *path, *text; /* with no text, the file is read */
     size_t size;
     const uw_source_list *saved;
+    const char *formula;
 } loading;
 
 static uw_source *add_source(uw_model *model, const char *path, const char *bytes, size_t size,
@@ -73,16 +74,17 @@ static void load(void *context) {
     copy_strings(&l->model->arena, &inputs->defines, l->options.defines, l->options.define_count);
     copy_strings(&l->model->arena, &inputs->include_dirs, l->options.include_dirs,
                  l->options.include_dir_count);
-    inputs->language = l->options.language;
-    if (inputs->language == UW_LANGUAGE_BY_EXTENSION) {
-        if (has_extension(l->path, ".pv")) {
-            uw_file_error(l->diagnostics, l->path, "lock skeletons (.pv) are not supported yet");
-            return;
-        }
-        inputs->language = has_extension(l->path, ".par") ? UW_LANGUAGE_PAR : UW_LANGUAGE_PROMELA;
-    }
+    inputs->formula = l->formula ? uw_copy(&l->model->arena, l->formula, strlen(l->formula)) : NULL;
+    inputs->language = l->options.language              ? l->options.language
+                       : has_extension(l->path, ".par") ? UW_LANGUAGE_PAR
+                       : has_extension(l->path, ".pv")  ? UW_LANGUAGE_PV
+                                                        : UW_LANGUAGE_PROMELA;
     if (inputs->language == UW_LANGUAGE_PAR)
         uw_load_par(l->model, l->diagnostics);
+    else if (inputs->language == UW_LANGUAGE_PV && inputs->formula)
+        uw_file_error(l->diagnostics, l->path, "a lock skeleton has no variables for a formula to speak of");
+    else if (inputs->language == UW_LANGUAGE_PV)
+        uw_load_pv(l->model, l->diagnostics);
     else
         uw_load_promela(l->model, l->saved != NULL, l->diagnostics);
 }
@@ -116,6 +118,17 @@ uw_model *uw_model_reload(const uw_inputs *inputs, uw_diagnostics *diagnostics) 
                                inputs->include_dirs.items, inputs->include_dirs.count};
     return attempt_load((loading){.diagnostics = diagnostics,
                                   .path = inputs->sources.items[0]->path,
-                                  .saved = &inputs->sources},
+                                  .saved = &inputs->sources,
+                                  .formula = inputs->formula},
                         &options);
+}
+
+uw_model *uw_model_with_formula(const uw_model *model, const char *formula, uw_diagnostics *diagnostics) {
+    uw_inputs inputs = model->inputs;
+    inputs.formula = formula;
+    return uw_model_reload(&inputs, diagnostics);
+}
+
+const uw_source *uw_formula_source(uw_model *model) {
+    return uw_source_new(&model->arena, "<formula>", model->inputs.formula, strlen(model->inputs.formula));
 }

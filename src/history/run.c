@@ -138,6 +138,8 @@ static void make_pass(runner *r) {
         r->owned->trail = (uw_trail){.model = r->model,
                                      .schedule = uw_schedule_finish(&r->schedule),
                                      .ignore_assertions = ignore_assertions};
+        if (options->trail)
+            r->owned->trail.claim = options->trail->claim;
         r->owned->result.trail = &r->owned->trail;
     }
 }
@@ -201,8 +203,12 @@ uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *opt
     return NULL;
 }
 
-uw_run_result *uw_run(const uw_model *model, const uw_run_options *options, uw_diagnostics *diagnostics) {
-    return uw_run_decisions(model, options, NULL, diagnostics);
+uw_arena *uw_run_arena(uw_run_result *result) {
+    return &((owned_result *)result)->arena;
+}
+
+uw_trail *uw_run_trail(uw_run_result *result) {
+    return result->trail ? &((owned_result *)result)->trail : NULL;
 }
 
 void uw_run_result_free(uw_run_result *result) {

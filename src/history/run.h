@@ -2,10 +2,18 @@
 #ifndef UW_RUN_H
 #define UW_RUN_H
 
+#include "history/trail.h"
 #include "machine/transition.h"
 
-/* Like uw_run, but led by a search's decisions. It is incomplete if they run out before the run does. */
+/* Like uw_run, but it judges no claim, and is led by a search's decisions unless they are NULL.
+ * It is incomplete if they run out before the run does. */
 uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *options,
                                 const uw_decisions *decisions, uw_diagnostics *diagnostics);
+
+/* Memory that lasts as long as the result. */
+uw_arena *uw_run_arena(uw_run_result *result);
+/* The result's trail, to be added to; NULL if it has none. It starts with the claim of the trail that was
+ * followed. */
+uw_trail *uw_run_trail(uw_run_result *result);
 
 #endif

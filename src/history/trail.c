@@ -16,6 +16,8 @@ enum { VERSION = 1, TAG_SIZE = 4, SECTION_HEADER = TAG_SIZE + 8, COMPRESSION_LEV
 enum { MAGIC_SIZE = 8, VERSION_AT = 8, PACKED_SIZE_AT = 12, CHECKSUM_AT = 20, HEADER_SIZE = 28 };
 
 static const char magic[MAGIC_SIZE] = {'\x89', 'U', 'W', 'T', '\r', '\n', '\x1a', '\n'};
+static const char *const languages[] = {
+    [UW_LANGUAGE_PROMELA] = "promela", [UW_LANGUAGE_PAR] = "par", [UW_LANGUAGE_PV] = "pv"};
 static const size_t largest_trail = (size_t)1 << 31;
 
 const uw_model *uw_trail_model(const uw_trail *trail) {
@@ -59,6 +61,17 @@ static void add_string(uw_text *content, const char *tag, const char *string) {
     add_section(content, tag, string, strlen(string));
 }
 
+static void add_claim(uw_text *content, const uw_trail_claim *claim) {
+    char start[8];
+    uw_write_u64(start, claim->cycle_start);
+    if (claim->property)
+        add_string(content, "PROP", claim->property);
+    if (claim->fair)
+        add_string(content, "FAIR", "");
+    if (claim->has_cycle)
+        add_section(content, "CYCL", start, sizeof start);
+}
+
 static void write_trail(void *context) {
     writing *w = context;
     const uw_inputs *inputs = &w->trail->model->inputs;
@@ -70,7 +83,7 @@ static void write_trail(void *context) {
         }
     }
     uw_text content = {.arena = &w->arena};
-    add_string(&content, "LANG", inputs->language == UW_LANGUAGE_PAR ? "par" : "promela");
+    add_string(&content, "LANG", languages[inputs->language]);
     UW_EACH (define, inputs->defines)
         add_string(&content, "DEFN", *define);
     UW_EACH (folder, inputs->include_dirs)
@@ -79,6 +92,9 @@ static void write_trail(void *context) {
         add_string(&content, "PATH", (*source)->path);
         add_section(&content, "TEXT", (*source)->raw, (*source)->raw_size);
     }
+    if (inputs->formula)
+        add_string(&content, "FORM", inputs->formula);
+    add_claim(&content, &w->trail->claim);
     if (w->trail->ignore_assertions)
         add_string(&content, "NOAS", "");
     add_string(&content, "SCHD", w->trail->schedule);
@@ -153,8 +169,19 @@ static void read_section(reading *r, const char *tag, const char *bytes, size_t 
     uw_inputs *inputs = &r->inputs;
     const char *string = uw_copy(arena, bytes, size);
     if (strcmp(tag, "LANG") == 0) {
-        require_sound(r, strcmp(string, "par") == 0 || strcmp(string, "promela") == 0);
-        inputs->language = strcmp(string, "par") == 0 ? UW_LANGUAGE_PAR : UW_LANGUAGE_PROMELA;
+        for (unsigned i = UW_LANGUAGE_PROMELA; i < UW_COUNT(languages); i++)
+            if (strcmp(string, languages[i]) == 0)
+                inputs->language = (uw_language)i;
+    } else if (strcmp(tag, "FORM") == 0) {
+        inputs->formula = string;
+    } else if (strcmp(tag, "PROP") == 0) {
+        r->trail->claim.property = string;
+    } else if (strcmp(tag, "FAIR") == 0) {
+        r->trail->claim.fair = true;
+    } else if (strcmp(tag, "CYCL") == 0) {
+        require_sound(r, size == 8);
+        r->trail->claim.has_cycle = true;
+        r->trail->claim.cycle_start = uw_read_u64(bytes);
     } else if (strcmp(tag, "DEFN") == 0) {
         UW_PUSH(arena, inputs->defines, string);
     } else if (strcmp(tag, "INCD") == 0) {

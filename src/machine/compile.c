@@ -249,11 +249,20 @@ static const uw_instruction *code_at(const uw_compiler *c, uw_target target) {
     return target ? c->code.items + c->targets.items[target - 1] : NULL;
 }
 
+static bool is_silent_choice(const uw_point *point) {
+    uint32_t rivals = 0;
+    UW_EACH (option, point->options)
+        if (option->edge->silent && !option->edge->otherwise)
+            rivals += uw_edge_action(option->edge)->kind == UW_DO_WAKE ? 2 : 1;
+    return rivals > 1;
+}
+
 static void publish(uw_program *program, const uw_compiler *c, const entries *starts) {
     const uw_model *model = c->model;
     uw_stand *stands = UW_NEW_ARRAY(c->arena, uw_stand, c->layout->pc_count);
     UW_EACH (item, model->points) {
         const uw_point *point = *item;
+        program->has_picks |= is_silent_choice(point);
         if (starts->guards[point->id])
             stands[c->layout->pcs[point->id]] =
                 (uw_stand){code_at(c, starts->guards[point->id]),
@@ -267,7 +276,6 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
     UW_EACH (edge, model->edges) {
         program->effects[(*edge)->id] = code_at(c, starts->effects[(*edge)->id]);
         program->has_silent_edges |= (*edge)->silent;
-        program->has_picks |= uw_edge_action(*edge)->kind == UW_DO_WAKE;
     }
     program->setups = UW_NEW_ARRAY(c->arena, const uw_instruction *, model->units.count);
     UW_EACH (unit, model->units) {

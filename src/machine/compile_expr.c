@@ -441,7 +441,7 @@ static void compile_into(uw_compiler *c, const uw_expr *expr, uw_register into) 
     case UW_EXPR_THREAD_COUNT: uw_emit(c, (uw_instruction){.op = UW_OP_THREAD_COUNT, .a = into}); break;
     case UW_EXPR_TIMEOUT: uw_emit(c, (uw_instruction){.op = UW_OP_TIMEOUT, .a = into}); break;
     case UW_EXPR_LAST: load(c, into, (uw_address){UW_ZERO, (int32_t)c->layout->last_offset}, 1); break;
-    case UW_EXPR_NO_PROGRESS: move(c, UW_ZERO, into); break;
+    case UW_EXPR_NO_PROGRESS: uw_emit(c, (uw_instruction){.op = UW_OP_NO_PROGRESS, .a = into}); break;
     case UW_EXPR_ENABLED:
         uw_emit(c, (uw_instruction){.op = UW_OP_ENABLED, .a = into, .b = uw_compile_value(c, expr->left)});
         break;

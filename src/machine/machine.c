@@ -78,6 +78,21 @@ const uw_point *uw_waiting_monitor(const uw_machine *m) {
     return NULL;
 }
 
+bool uw_some_frame_has(const uw_machine *m, unsigned mark) {
+    for (uint32_t frame = 0; frame < m->frames.count; frame++)
+        if (uw_stand_of(m, frame)->point->marks & mark)
+            return true;
+    return false;
+}
+
+bool uw_run_query(uw_machine *m, const uw_instruction *query, uint32_t register_count, uint32_t frame,
+                  int64_t *value) {
+    bool known = (make_registers(m, register_count) || uw_fail(m, UW_FAULT_MEMORY, 0)) &&
+                 uw_interpret(m, query, frame, 0) != UW_FAULTED;
+    *value = m->registers.items[UW_CHOICE];
+    return known;
+}
+
 bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value) {
     if (uw_expr_contains(expr, UW_EXPR_SPAWN))
         return false;
@@ -85,9 +100,7 @@ bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t f
     const uw_unit *unit = frame < m->frames.count ? uw_unit_of(m, frame) : NULL;
     const uw_instruction *query = uw_compile_query(arena, m->program, unit, expr, &register_count);
     uw_fault fault = m->fault;
-    bool known =
-        make_registers(m, register_count) && uw_interpret(m, query, unit ? frame : 0, 0) != UW_FAULTED;
-    *value = m->registers.items[UW_CHOICE];
+    bool known = uw_run_query(m, query, register_count, unit ? frame : 0, value);
     m->fault = fault;
     return known;
 }

@@ -138,6 +138,12 @@ const uw_point *uw_waiting_monitor(const uw_machine *m);
  */
 bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t frame, int64_t *value);
 
+/* The same for code from uw_compile_query, which needs that many registers. False leaves a fault. */
+bool uw_run_query(uw_machine *m, const uw_instruction *query, uint32_t register_count, uint32_t frame,
+                  int64_t *value);
+/* Whether some frame stands at a point with that UW_MARK. */
+bool uw_some_frame_has(const uw_machine *m, unsigned mark);
+
 /* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
 uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
 

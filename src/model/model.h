@@ -89,11 +89,13 @@ typedef struct {
     uw_language language;
     uw_source_list sources; /* the main file first */
     uw_string_list defines, include_dirs;
+    const char *formula; /* given on the spot: the property "ltl". May be NULL. */
 } uw_inputs;
 
 struct uw_model {
     uw_arena arena;
     uw_inputs inputs;
+    const void *front; /* what its front end keeps, to print it and to read expressions against it */
 
     /* The language's habits */
     uw_arithmetic arithmetic;

@@ -80,6 +80,12 @@ typedef enum {
 typedef struct uw_node uw_node;
 typedef UW_LIST(uw_node *) uw_node_list;
 
+/* The local variables that a statement sees, innermost first. */
+typedef struct uw_visible {
+    const uw_variable *variable;
+    const struct uw_visible *outer;
+} uw_visible;
+
 typedef struct uw_label {
     const char *name;
     uw_position at;
@@ -87,6 +93,7 @@ typedef struct uw_label {
     const uw_unit *unit;
     const void *scope;      /* the braces that it stands in */
     struct uw_label *other; /* an earlier label of the same name, in other braces */
+    const uw_point *point;  /* NULL if no thread ever stands there */
     uint32_t id;
     bool watched; /* a remote reference names it */
 } uw_label;
@@ -105,7 +112,8 @@ struct uw_node {
     uw_label *destination;
     uw_variable *variable;
     uw_unit *unit;
-    bool implied; /* the user did not write it */
+    const uw_visible *visible; /* in .par */
+    bool implied;              /* the user did not write it */
 };
 
 uw_node *uw_node_new(uw_arena *arena, uw_node_kind kind, uw_position at);

@@ -1,4 +1,6 @@
 /* uw_check: which properties to check, and what their answers add up to. */
+#include "search/check.h"
+
 #include <stdlib.h>
 
 #include "base/host.h"
@@ -134,7 +136,8 @@ static void check_safety(checker *c, uw_property_result *property) {
 
 /* It stays incomplete unless something checks it. */
 static void add_property(checker *c, const char *name) {
-    UW_PUSH(&c->owned->arena, c->properties, (uw_property_result){name, UW_INCOMPLETE, UW_LIMIT_UNSUPPORTED});
+    UW_PUSH(&c->owned->arena, c->properties,
+            (uw_property_result){name, UW_INCOMPLETE, UW_LIMIT_UNSUPPORTED, NULL});
 }
 
 /* "never" selects "never:NAME" too, and "ltl" every formula. */
@@ -182,8 +185,8 @@ static void check(void *context) {
     }
 }
 
-uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
-                          uw_diagnostics *diagnostics) {
+uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options,
+                                uw_diagnostics *diagnostics) {
     owned_result *owned = calloc(1, sizeof *owned);
     if (!owned) {
         uw_out_of_memory(diagnostics);
@@ -204,6 +207,16 @@ uw_check_result *uw_check(const uw_model *model, const uw_check_options *options
         return &owned->result;
     uw_check_result_free(&owned->result);
     return NULL;
+}
+
+uw_arena *uw_check_arena(uw_check_result *result) {
+    return &((owned_result *)result)->arena;
+}
+
+void uw_check_adopt(uw_check_result *result, uw_run_result *counterexample) {
+    owned_result *owned = (owned_result *)result;
+    uw_run_result_free(owned->counterexample);
+    result->counterexample = owned->counterexample = counterexample;
 }
 
 void uw_check_result_free(uw_check_result *result) {

@@ -14,6 +14,14 @@ uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, 
     return lock;
 }
 
+static void add_given_formula(uw_cursor *cursor) {
+    uw_expr *formula = uw_par_parse_line(cursor, uw_formula_source(cursor->model), true);
+    if (!cursor->last_error)
+        uw_par_resolve_line(cursor, formula, NULL, false);
+    UW_PUSH(cursor->arena, cursor->model->properties,
+            (uw_property){.kind = UW_PROPERTY_LTL, .name = "ltl", .at = formula->at, .formula = formula});
+}
+
 void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
     model->arithmetic = UW_CHECK_64;
     model->most_calls = MOST_CALLS;
@@ -30,6 +38,8 @@ void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
         uw_warning(diagnostics, program->at, "this program is empty");
     if (!cursor.last_error)
         uw_par_resolve(&cursor, program, integer);
+    if (model->inputs.formula && diagnostics->errors == errors_before)
+        add_given_formula(&cursor);
     if (diagnostics->errors == errors_before)
         uw_par_build_graphs(model, integer);
 }

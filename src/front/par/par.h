@@ -11,6 +11,11 @@ void uw_par_resolve(uw_cursor *cursor, uw_unit *program, const uw_type *integer)
 /* Gives every unit its graph. */
 void uw_par_build_graphs(uw_model *model, const uw_type *integer);
 
+/* The first two passes for a formula or a query, once the program is whole. A lock reads as its number of
+ * holders. With `may_be_whole`, the expression can be an array or a queue. */
+uw_expr *uw_par_parse_line(uw_cursor *cursor, const uw_source *source, bool is_formula);
+void uw_par_resolve_line(uw_cursor *cursor, uw_expr *expr, const uw_visible *visible, bool may_be_whole);
+
 /* A lock of capacity 1, or with `count` above 0 an array of them. NULL if that is too large. */
 uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count);
 

@@ -1,10 +1,14 @@
 #include "front/par/par.h"
 
+/* Only formulas have the first ones. */
+enum { FORMULA_SYMBOLS = 6 };
 static const char *const symbols[] = {
-    ":=",     "..",     "==", "!=", "<=", ">=", "&&", "||", "\u00ac", "\u2227", "\u2228", "\u2265",
-    "\u2264", "\u2260", "(",  ")",  "[",  "]",  "{",  "}",  ";",      ",",      ".",      ":",
-    "=",      "+",      "-",  "*",  "/",  "%",  "<",  ">",  "!",      "'",      NULL};
-static const uw_lexicon lexicon = {.symbols = symbols};
+    "<->", "->", "[]", "<>",     "/\\",    "\\/",    ":=",     "..",     "==",     "!=", "<=",
+    ">=",  "&&", "||", "\u00ac", "\u2227", "\u2228", "\u2265", "\u2264", "\u2260", "(",  ")",
+    "[",   "]",  "{",  "}",      ";",      ",",      ".",      ":",      "=",      "+",  "-",
+    "*",   "/",  "%",  "<",      ">",      "!",      "'",      NULL};
+static const uw_lexicon lexicon = {.symbols = symbols + FORMULA_SYMBOLS},
+                        formula_lexicon = {.symbols = symbols};
 
 static const char *const keywords[] = {
     "F",     "T",      "and",      "array",         "assert",    "atomic", "await",
@@ -18,7 +22,7 @@ static const char *const closers[] = {"}", "end", NULL};
 static const char *const separators[] = {";", "else", NULL};
 static const uw_brackets brackets = {openers, closers, separators};
 
-enum { OR = 1, AND, EQUALITY, ORDER, SUM, PRODUCT };
+enum { IMPLIES = 1, OR, AND, UNTIL, EQUALITY, ORDER, SUM, PRODUCT };
 
 static const uw_operator operators[] = {{"||", UW_EXPR_OR, OR},
                                         {"or", UW_EXPR_OR, OR},
@@ -42,11 +46,35 @@ static const uw_operator operators[] = {{"||", UW_EXPR_OR, OR},
                                         {"%", UW_EXPR_REMAINDER, PRODUCT},
                                         {0}};
 
+static const uw_operator temporal_prefixes[] = {{"[]", UW_EXPR_ALWAYS, 0},
+                                                {"always", UW_EXPR_ALWAYS, 0},
+                                                {"<>", UW_EXPR_EVENTUALLY, 0},
+                                                {"eventually", UW_EXPR_EVENTUALLY, 0},
+                                                {"X", UW_EXPR_NEXT, 0},
+                                                {"next", UW_EXPR_NEXT, 0},
+                                                {0}};
+
+static const uw_operator temporal_infixes[] = {{"->", UW_EXPR_IMPLIES, IMPLIES},
+                                               {"implies", UW_EXPR_IMPLIES, IMPLIES},
+                                               {"<->", UW_EXPR_EQUIVALENT, IMPLIES},
+                                               {"equivalent", UW_EXPR_EQUIVALENT, IMPLIES},
+                                               {"\\/", UW_EXPR_OR, OR},
+                                               {"/\\", UW_EXPR_AND, AND},
+                                               {"U", UW_EXPR_UNTIL, UNTIL},
+                                               {"until", UW_EXPR_UNTIL, UNTIL},
+                                               {"stronguntil", UW_EXPR_UNTIL, UNTIL},
+                                               {"W", UW_EXPR_WEAK_UNTIL, UNTIL},
+                                               {"weakuntil", UW_EXPR_WEAK_UNTIL, UNTIL},
+                                               {"V", UW_EXPR_RELEASE, UNTIL},
+                                               {"release", UW_EXPR_RELEASE, UNTIL},
+                                               {0}};
+
 typedef struct {
     uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
     const uw_type *integer;
     uw_names indexable; /* after any other name, '[' opens an identifier stack */
     uw_names globals, identifiers;
+    bool in_formula;
 } parser;
 
 static uw_node *parse_program(parser *p);
@@ -114,6 +142,11 @@ static uw_expr *parse_operand(uw_cursor *c) {
     } else if (uw_sees(c, "-") || uw_sees_any(c, negations)) {
         uw_expr_kind kind = uw_token_is(uw_take(c), "-") ? UW_EXPR_NEGATE : UW_EXPR_NOT;
         expr = uw_expr_new(c->arena, kind, first->at, parse_operand(c), NULL);
+    } else if (p->in_formula && !uw_names_get(&p->globals, first->text) &&
+               uw_find_operator(c, temporal_prefixes)) {
+        uw_expr_kind kind = uw_find_operator(c, temporal_prefixes)->kind;
+        uw_take(c);
+        expr = uw_expr_new(c->arena, kind, first->at, parse_operand(c), NULL);
     } else if (uw_sees_any(c, truths)) {
         expr->value = (*uw_take(c)->text | 0x20) == 't';
     } else if (uw_accept(c, "*")) {
@@ -135,7 +168,8 @@ static uw_expr *parse_operand(uw_cursor *c) {
 }
 
 static const uw_operator *next_operator(const uw_cursor *c) {
-    return uw_find_operator(c, operators);
+    const uw_operator *found = uw_find_operator(c, operators);
+    return found || !((const parser *)c)->in_formula ? found : uw_find_operator(c, temporal_infixes);
 }
 
 static uw_expr *parse_expression(parser *p) {
@@ -589,9 +623,9 @@ static uw_node *parse_program(parser *p) {
     return sequence;
 }
 
-static const uw_token *scan_all(parser *p) {
+static const uw_token *scan_all(parser *p, const uw_source *source) {
     uw_arena *arena = p->cursor.arena;
-    uw_scanner scanner = {arena, &lexicon, p->cursor.model->inputs.sources.items[0], 0};
+    uw_scanner scanner = {arena, p->in_formula ? &formula_lexicon : &lexicon, source, 0};
     uw_token_list tokens = uw_tokens_open(arena);
     for (;;) {
         uw_token token = uw_scan(&scanner);
@@ -610,7 +644,7 @@ static const uw_token *scan_all(parser *p) {
 uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer) {
     parser p = {.cursor = *cursor, .integer = integer};
     uw_cursor *c = &p.cursor;
-    c->at = scan_all(&p);
+    c->at = scan_all(&p, c->model->inputs.sources.items[0]);
     uw_node *program = parse_program(&p);
     while (c->at->kind != UW_TOKEN_END) {
         if (!c->last_error) /* An earlier error may have hidden what it closes. */
@@ -621,4 +655,20 @@ uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer) {
     }
     *cursor = p.cursor;
     return program;
+}
+
+uw_expr *uw_par_parse_line(uw_cursor *cursor, const uw_source *source, bool is_formula) {
+    parser p = {.cursor = *cursor, .in_formula = is_formula};
+    uw_cursor *c = &p.cursor;
+    UW_EACH (global, c->model->globals) {
+        uw_names_set(c->arena, &p.globals, (*global)->name, *global);
+        if ((*global)->type->kind == UW_TYPE_ARRAY)
+            uw_names_set(c->arena, &p.indexable, (*global)->name, *global);
+    }
+    c->at = scan_all(&p, source);
+    uw_expr *expr = parse_expression(&p);
+    if (uw_peek(c)->kind != UW_TOKEN_END)
+        uw_expected(c, "an operator, or nothing more");
+    *cursor = p.cursor;
+    return expr;
 }

@@ -5,6 +5,7 @@
 typedef struct scope {
     const struct scope *outer;
     uw_names variables, procedures;
+    const uw_visible *visible; /* NULL until it has a variable of its own */
 } scope;
 
 /* What surrounds a statement. */
@@ -19,6 +20,7 @@ typedef struct {
     const uw_type *integer;
     uw_names globals, written;
     uint32_t deterministic_blocks;
+    bool is_closed; /* the program is whole, so an unknown name is an error */
 } resolver;
 
 /* What an expression may hold, besides plain numbers. */
@@ -35,6 +37,21 @@ static uw_variable *find_variable(const resolver *r, const scope *s, const char 
     return uw_names_get(&r->globals, name);
 }
 
+static const uw_visible *visible_in(const scope *s) {
+    while (s && !s->visible)
+        s = s->outer;
+    return s ? s->visible : NULL;
+}
+
+static _Noreturn void refuse_unknown(const resolver *r, const uw_expr *name, const scope *s) {
+    uw_suggestion suggestion = {.wanted = name->name};
+    uw_suggest_from(&suggestion, &r->globals);
+    for (; s; s = s->outer)
+        uw_suggest_from(&suggestion, &s->variables);
+    uw_refuse(r->cursor, name->at, "there is no variable '%s' here%s", name->name,
+              uw_suggestion_text(r->cursor->arena, &suggestion));
+}
+
 static void bind(uw_expr *name, const uw_variable *variable) {
     name->kind = UW_EXPR_VARIABLE;
     name->variable = variable;
@@ -48,6 +65,8 @@ static void resolve_place(resolver *r, uw_expr *place, const scope *s, unsigned 
     uw_cursor *c = r->cursor;
     uw_expr *name = place->kind == UW_EXPR_INDEX ? place->left : place;
     uw_variable *variable = find_variable(r, s, name->name);
+    if (!variable && r->is_closed)
+        refuse_unknown(r, name, s);
     if (!variable) {
         variable = as_lock ? uw_par_add_lock(c->model, name->name, name->at, 0)
                            : uw_model_add_variable(c->model, NULL, name->name, name->at, r->integer);
@@ -57,7 +76,7 @@ static void resolve_place(resolver *r, uw_expr *place, const scope *s, unsigned 
     if (name->primed && !(allowed & PRIMES))
         uw_complain(c, name->at,
                     "a prime can stand only in the 'assume' and 'assert' of a deterministic block");
-    if (uw_has_role(uw_element_type(variable->type), UW_ROLE_LOCK) != as_lock)
+    if (!r->is_closed && uw_has_role(uw_element_type(variable->type), UW_ROLE_LOCK) != as_lock)
         uw_complain(c, name->at,
                     as_lock ? "'%s' is a variable, so it cannot be a lock too"
                             : "'%s' is a lock, so only 'lock' and 'unlock' can use it",
@@ -154,6 +173,9 @@ static uw_variable *declare(resolver *r, scope *s, uw_unit *owner, uw_expr *name
         uw_complain(r->cursor, name->at, "'%s' is already declared here", name->name);
     uw_variable *variable = uw_model_add_variable(r->cursor->model, owner, name->name, name->at, r->integer);
     uw_names_set(r->cursor->arena, &s->variables, name->name, variable);
+    uw_visible *visible = UW_NEW(r->cursor->arena, uw_visible);
+    *visible = (uw_visible){variable, visible_in(s)};
+    s->visible = visible;
     bind(name, variable);
     return variable;
 }
@@ -208,6 +230,7 @@ static void resolve_scope(resolver *r, uw_node *node, context around) {
     scope inner = {.outer = around.scope};
     UW_EACH (item, declarations->children) {
         uw_node *declaration = *item;
+        declaration->visible = visible_in(&inner);
         if (declaration->kind == UW_NODE_DECLARATION) {
             resolve_value(r, declaration->action.value, &inner, 0);
             declaration->variable = declare(r, &inner, around.unit, declaration->action.target);
@@ -226,6 +249,12 @@ static void resolve_scope(resolver *r, uw_node *node, context around) {
     around.scope = &inner;
     resolve(r, node->children.items[1], around);
     complete_removals(r, declarations, node->children.items[2]);
+    const uw_visible *visible = visible_in(&inner);
+    UW_EACH (removal, node->children.items[2]->children) {
+        (*removal)->visible = visible;
+        if ((*removal)->variable && visible)
+            visible = visible->outer;
+    }
 }
 
 static void resolve_call(resolver *r, uw_node *node, const scope *from) {
@@ -292,6 +321,7 @@ static void resolve_deterministic(resolver *r, uw_node *node, context around) {
 }
 
 static void resolve(resolver *r, uw_node *node, context around) {
+    node->visible = visible_in(around.scope);
     switch (node->kind) {
     case UW_NODE_ACTION: resolve_action(r, &node->action, around.scope); return;
     case UW_NODE_CONDITION: resolve_value(r, node->condition, around.scope, 0); return;
@@ -341,4 +371,19 @@ void uw_par_resolve(uw_cursor *cursor, uw_unit *program, const uw_type *integer)
     resolve(&r, program->body, (context){.unit = program});
     UW_EACH (global, cursor->model->globals)
         warn_of_unwritten(&r, *global);
+}
+
+void uw_par_resolve_line(uw_cursor *cursor, uw_expr *expr, const uw_visible *visible, bool may_be_whole) {
+    resolver r = {.cursor = cursor, .is_closed = true};
+    scope locals = {0};
+    UW_EACH (global, cursor->model->globals)
+        uw_names_set(cursor->arena, &r.globals, (*global)->name, *global);
+    for (; visible; visible = visible->outer)
+        if (!uw_names_get(&locals.variables, visible->variable->name))
+            uw_names_set(cursor->arena, &locals.variables, visible->variable->name,
+                         (void *)visible->variable);
+    if (may_be_whole && expr->kind == UW_EXPR_NAME)
+        resolve_place(&r, expr, &locals, 0, false);
+    else
+        resolve_value(&r, expr, &locals, 0);
 }

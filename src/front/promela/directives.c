@@ -247,7 +247,7 @@ static void define_from_option(uw_preprocessor *pp, const char *option) {
     uw_define_macro(pp, line, (uw_position){.source = scanner.source});
 }
 
-const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diagnostics) {
+const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_names *macros, uw_diagnostics *diagnostics) {
     uw_arena *arena = &model->arena;
     uw_preprocessor pp = {.cursor = uw_cursor_new(model, diagnostics), .sealed = sealed};
     UW_EACH (source, model->inputs.sources)
@@ -260,8 +260,10 @@ const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diag
     uw_position previous = {0};
     for (;;) {
         uw_token token = uw_read_expanded(&pp);
-        if (token.kind == UW_TOKEN_END)
+        if (token.kind == UW_TOKEN_END) {
+            *macros = pp.macros;
             return uw_tokens_close(arena, &tokens, token.at);
+        }
         /* An expansion lies wholly on the line of its macro's name. */
         token.starts_line =
             !previous.source || pp.line.source != previous.source || pp.line.offset < previous.offset ||
@@ -278,4 +280,25 @@ const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diag
             UW_PUSH(arena, tokens, token);
         }
     }
+}
+
+const uw_token *uw_preprocess_line(uw_cursor cursor, uw_names macros, const uw_source *source) {
+    uw_preprocessor pp = {.cursor = cursor, .sealed = true};
+    for (uint32_t i = 0; i < macros.capacity; i++) { /* Expanding a macro marks it, and models are shared. */
+        if (!macros.entries[i].value)
+            continue;
+        uw_macro *macro = UW_NEW(cursor.arena, uw_macro);
+        *macro = *(const uw_macro *)macros.entries[i].value;
+        uw_names_set(cursor.arena, &pp.macros, macro->name, macro);
+    }
+    uw_scanner scanner = {cursor.arena, &uw_promela_lexicon, source, 0};
+    uw_token_list line = {0};
+    uw_token token = uw_scan(&scanner);
+    for (; token.kind != UW_TOKEN_END; token = uw_scan(&scanner))
+        UW_PUSH(cursor.arena, line, token);
+    line = uw_expand_list(&pp, line);
+    uw_token_list tokens = uw_tokens_open(cursor.arena);
+    UW_EACH (expanded, line)
+        UW_PUSH(cursor.arena, tokens, *expanded);
+    return uw_tokens_close(cursor.arena, &tokens, token.at);
 }

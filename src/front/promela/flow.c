@@ -376,6 +376,9 @@ static void build_graph(builder *b, const uw_parser *p) {
             remote->expr->point = point_at(b, destination(b, b->labelled[remote->label->id]));
     for (uint32_t i = 0; i < b->standing.count; i++)
         list_options(b, b->standing.items[i]->point, b->standing.items[i]);
+    UW_EACH (label, p->labels)
+        if ((*label)->unit == b->unit && b->labelled[(*label)->id])
+            (*label)->point = b->labelled[(*label)->id]->point;
 }
 
 void uw_build_graphs(uw_parser *p) {

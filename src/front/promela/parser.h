@@ -1,7 +1,8 @@
 /* parser.h: what the parts of the Promela front end share.
  *
  * One pass resolves names and builds the syntax tree, since Promela declares before it uses. What may look
- * ahead (run, goto, remote labels, formulas) is settled at the end. Then flow.c makes the graphs. */
+ * ahead (run, goto, remote labels, formulas) is settled at the end. Then flow.c makes the graphs.
+ * The parser stays behind as the model's `front`. */
 #ifndef UW_PROMELA_PARSER_H
 #define UW_PROMELA_PARSER_H
 
@@ -44,7 +45,7 @@ typedef struct {
 typedef struct {
     uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
     uw_type *bit_type, *byte_type, *channel_type, *symbol_type;
-    uw_names types, subtypes, symbols, inlines, proctypes;
+    uw_names types, subtypes, symbols, inlines, proctypes, macros;
     uw_scope globals, *scope;
     uint64_t inline_tokens;
 

@@ -9,8 +9,10 @@
 
 extern const uw_lexicon uw_promela_lexicon;
 
-/* Returns the tokens of the model's main file, ready for a cursor. */
-const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_diagnostics *diagnostics);
+/* Returns the tokens of the model's main file, ready for a cursor, and the macros defined at its end. */
+const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_names *macros, uw_diagnostics *diagnostics);
+/* The tokens of a formula or a query, with those macros expanded. */
+const uw_token *uw_preprocess_line(uw_cursor cursor, uw_names macros, const uw_source *source);
 
 typedef struct {
     const char *name;

@@ -195,6 +195,17 @@ static void skip_formula(file *f) {
         UW_PUSH(c->arena, f->formulas, word);
 }
 
+static void parse_given_formula(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
+    const uw_token *first = c->at = uw_preprocess_line(*c, p->macros, uw_formula_source(c->model));
+    const uw_expr *formula = uw_parse_value(p);
+    uw_forbid_run(p, formula);
+    if (uw_peek(c)->kind != UW_TOKEN_END)
+        uw_expected(c, "an operator, or the end of the formula");
+    add_property(p,
+                 (uw_property){.kind = UW_PROPERTY_LTL, .name = "ltl", .at = first->at, .formula = formula});
+}
+
 /* ltl = "ltl" [ name ] "{" expression [ ";" ] "}" */
 static void parse_formulas(file *f) {
     uw_parser *p = &f->parser;
@@ -214,6 +225,8 @@ static void parse_formulas(file *f) {
         add_property(
             p, (uw_property){.kind = UW_PROPERTY_LTL, .name = name, .at = (*word)->at, .formula = formula});
     }
+    if (c->model->inputs.formula)
+        parse_given_formula(p);
     p->in_formula = false;
 }
 
@@ -330,20 +343,22 @@ void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) 
     model->most_channels = MOST_CHANNELS;
 
     uint32_t errors_before = diagnostics->errors;
-    file f = {.parser = {.cursor = uw_cursor_new(model, diagnostics)}};
-    uw_parser *p = &f.parser;
+    file *f = UW_NEW(&model->arena, file);
+    uw_parser *p = &f->parser;
+    p->cursor = uw_cursor_new(model, diagnostics);
+    model->front = p;
     uw_cursor *c = &p->cursor;
     p->scope = &p->globals;
     uw_add_basic_types(p);
-    c->at = uw_preprocess(model, sealed, diagnostics);
+    c->at = uw_preprocess(model, sealed, &p->macros, diagnostics);
     while (c->at->kind != UW_TOKEN_END) {
         const uw_token *start = c->at;
-        parse_item(&f);
+        parse_item(f);
         if (c->lost)
             find_next_item(p, start);
     }
     uw_position end = c->at->at;
-    parse_formulas(&f);
+    parse_formulas(f);
     if (c->last_error) /* What seems missing may just not have been parsed. */
         return;
     UW_EACH (run, p->spawns)

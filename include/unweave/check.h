@@ -1,0 +1,54 @@
+/* check.h: exhaustive model checking. Part of unweave.h. */
+#ifndef UNWEAVE_CHECK_H
+#define UNWEAVE_CHECK_H
+
+typedef struct {
+    uint64_t states, transitions, waiting; /* `waiting` states are stored but not yet expanded */
+    uint64_t memory;                       /* bytes */
+    double seconds;
+} uw_progress;
+
+typedef struct {
+    const char *property; /* "safety", "ltl:NAME", "never", ...; NULL for all that the model states */
+    const char *formula;  /* an LTL formula to check instead, or besides `property` */
+    bool ignore_deadlocks, ignore_assertions;
+    bool outcomes;    /* go on past errors, and collect the final values of every run that ends well */
+    unsigned threads; /* 0: every core */
+    uint64_t memory;  /* bytes; 0: most of what is free */
+    double timeout;   /* seconds; 0: none */
+    uint64_t shown_steps;
+    /* Called on the caller's thread about twenty times a second; false ends the search as incomplete. */
+    bool (*progress)(void *context, const uw_progress *progress);
+    void *context;
+    bool no_reduce; /* search the whole model, and store every state */
+} uw_check_options;
+
+#define UW_MAX_THREADS 1024
+
+typedef struct {
+    const char *name;
+    uw_verdict verdict;
+    uw_limit limit;
+    const char *note; /* how the answer was reached, if that is worth saying; else NULL */
+} uw_property_result;
+
+typedef struct {
+    uw_verdict verdict; /* the first violation; else incomplete if any property is; else ok */
+    uw_limit limit;     /* what cut the search short, even if it had found a violation by then */
+    const uw_property_result *properties;
+    size_t property_count;
+    uw_progress totals;
+    unsigned threads;
+    const uw_run_result *counterexample; /* already replayed on the machine */
+    const uw_statement *unreached;       /* after a complete search without errors */
+    size_t unreached_count;
+    const uw_value *outcomes; /* records, in ascending order */
+    size_t outcome_count;
+} uw_check_result;
+
+/* Returns NULL if the model has no such property. */
+uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
+                          uw_diagnostics *diagnostics);
+void uw_check_result_free(uw_check_result *result);
+
+#endif

@@ -1,0 +1,6 @@
+#include "search/check.h"
+
+uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
+                          uw_diagnostics *diagnostics) {
+    return uw_check_whole(model, options, diagnostics);
+}
