@@ -78,6 +78,7 @@ typedef enum {
 } uw_node_kind;
 
 typedef struct uw_node uw_node;
+typedef struct uw_spelling uw_spelling; /* a front end's record of how something was written */
 typedef UW_LIST(uw_node *) uw_node_list;
 
 /* The local variables that a statement sees, innermost first. */
@@ -94,6 +95,7 @@ typedef struct uw_label {
     const void *scope;      /* the braces that it stands in */
     struct uw_label *other; /* an earlier label of the same name, in other braces */
     const uw_point *point;  /* NULL if no thread ever stands there */
+    const uw_spelling *spelling;
     uint32_t id;
     bool watched; /* a remote reference names it */
 } uw_label;
@@ -112,10 +114,23 @@ struct uw_node {
     uw_label *destination;
     uw_variable *variable;
     uw_unit *unit;
-    const uw_visible *visible; /* in .par */
-    bool implied;              /* the user did not write it */
+    const uw_visible *visible;   /* in .par */
+    const uw_spelling *spelling; /* in Promela; a simple statement without one is printed as its `text` */
+    uw_variable_list mentions;   /* locals that its text names, perhaps outside its expressions */
+    bool implied;                /* the user did not write it */
 };
 
 uw_node *uw_node_new(uw_arena *arena, uw_node_kind kind, uw_position at);
+
+/* The braces of a UW_NODE_SHORTHAND, which stand last but one in its loop's first option. NULL for a select.
+ */
+static inline uw_node *uw_shorthand_body(const uw_node *shorthand) {
+    UW_EACH (part, shorthand->children)
+        if ((*part)->kind == UW_NODE_REPETITION)
+            UW_EACH (step, (*part)->children.items[0]->children)
+                if ((*step)->kind == UW_NODE_SEQUENCE)
+                    return *step;
+    return NULL;
+}
 
 #endif

@@ -232,18 +232,25 @@ void uw_parse_declaration(uw_parser *p, uw_node *sequence) {
     uw_type *type = parse_type(p);
     if (type->role == UW_ROLE_SYMBOL && (uw_sees(c, "=") || uw_sees(c, "{"))) {
         parse_symbols(p, type);
+        uw_add_item(p, UW_ITEM_SYMBOLS, (uw_phrase){first, c->at});
         return;
     }
+    uw_phrase type_words = {first, c->at};
     if (hidden && (sequence || type == p->bit_type))
         uw_complain(c, first->at, "%s cannot be hidden", sequence ? "a local variable" : "a bit or bool");
     do {
         const uw_token *name = uw_peek(c);
         uw_variable *variable = declare(p, name, parse_declarator(p, type));
         variable->hidden = hidden;
-        if (!sequence)
+        if (!sequence) {
+            uw_item *item = uw_add_item(p, UW_ITEM_GLOBAL, (uw_phrase){name, c->at});
+            item->spelling.type = type_words;
+            item->variable = variable;
             continue;
+        }
         uw_node *node = uw_node_new(c->arena, UW_NODE_DECLARATION, variable->at);
         node->variable = variable;
+        uw_spell_with_mentions(p, node, name)->type = type_words;
         if (p->past_declarations)
             initialise_by_step(p, node);
         UW_PUSH(c->arena, sequence->children, uw_finish_node(c, node, first));
@@ -274,7 +281,7 @@ static void add_field(uw_parser *p, uw_type *record, uw_variable parsed) {
 /* typedef = "typedef" name "{" type declarator { "," declarator } { ";" ... } "}" */
 void uw_parse_typedef(uw_parser *p) {
     uw_cursor *c = &p->cursor;
-    uw_take(c);
+    const uw_token *first = uw_take(c);
     const uw_token *name = uw_expect_name(c, "a name for the type", uw_promela_keywords);
     uw_check_name_is_free(p, name);
     uw_type *record = UW_NEW(c->arena, uw_type);
@@ -294,7 +301,9 @@ void uw_parse_typedef(uw_parser *p) {
     } while (uw_peek(c)->kind == UW_TOKEN_NAME);
     p->lines_separate = false;
     uw_expect_closer(c, "}", opener);
+    uw_add_item(p, UW_ITEM_TYPEDEF, (uw_phrase){first, c->at});
     if (*record->name)
+
         uw_names_set(c->arena, &p->types, record->name, record);
 }
 

@@ -2,11 +2,7 @@
 
 #include "front/promela/parser.h"
 
-typedef struct {
-    const uw_token *first, *end;
-} argument;
-
-typedef UW_LIST(argument) argument_list;
+typedef UW_LIST(uw_phrase) argument_list;
 
 void uw_skip_braces(uw_parser *p) {
     uw_cursor *c = &p->cursor;
@@ -38,8 +34,10 @@ void uw_parse_inline_definition(uw_parser *p) {
     definition->body = uw_peek(c);
     uw_skip_braces(p);
     definition->end = c->at;
-    if (!c->lost)
-        uw_names_set(c->arena, &p->inlines, definition->name, definition);
+    if (c->lost)
+        return;
+    uw_names_set(c->arena, &p->inlines, definition->name, definition);
+    uw_add_item(p, UW_ITEM_INLINE, (uw_phrase){name, definition->body})->spelling.definition = definition;
 }
 
 /* The runs of tokens between the commas of "(" ... ")". */
@@ -58,18 +56,34 @@ static argument_list read_arguments(uw_cursor *c) {
         }
         if (c->at == first)
             uw_expected(c, "an argument");
-        UW_PUSH(c->arena, arguments, (argument){first, c->at});
+        UW_PUSH(c->arena, arguments, (uw_phrase){first, c->at});
     } while (uw_accept(c, ","));
     uw_expect_closer(c, ")", opener);
     return arguments;
 }
 
-static const uw_token *substitute(uw_parser *p, const uw_inline *definition, argument_list arguments,
-                                  const uw_expansion *call) {
+static bool holds_statements(argument_list arguments) {
+    static const char *const joints[] = {"->", "::", ":",  "unless", "{", "if",
+                                         "do", "fi", "od", "else",   NULL};
+    UW_EACH (argument, arguments) {
+        int depth = 0;
+        for (const uw_token *token = argument->first; token < argument->end; token++) {
+            depth += uw_token_is(token, "(") - uw_token_is(token, ")");
+            if (depth == 0 && uw_is_one_of(token->text, joints))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void substitute(uw_parser *p, uw_spelling *spelling, argument_list arguments,
+                       const uw_expansion *call) {
     uw_arena *arena = p->cursor.arena;
+    const uw_inline *definition = spelling->definition;
+    UW_LIST(const uw_token *) origins = {0};
     uw_token_list tokens = uw_tokens_open(arena);
     for (const uw_token *token = definition->body; token < definition->end; token++) {
-        argument given = {token, token + 1};
+        uw_phrase given = {token, token + 1};
         for (uint32_t i = 0; i < arguments.count; i++)
             if (uw_token_is(token, definition->parameters.items[i]))
                 given = arguments.items[i];
@@ -88,12 +102,14 @@ static const uw_token *substitute(uw_parser *p, const uw_inline *definition, arg
                 copy.starts_line = false;
             }
             UW_PUSH(arena, tokens, copy);
+            UW_PUSH(arena, origins, token);
         }
     }
-    return uw_tokens_close(arena, &tokens, tokens.items[tokens.count - 1].at);
+    spelling->expansion = uw_tokens_close(arena, &tokens, tokens.items[tokens.count - 1].at);
+    spelling->origins = holds_statements(arguments) ? NULL : origins.items;
 }
 
-uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result) {
+uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *first) {
     uw_cursor *c = &p->cursor;
     const uw_token *name = uw_take(c);
     uw_inline *definition = uw_names_get(&p->inlines, name->text);
@@ -117,7 +133,11 @@ uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result) {
     uw_expr *outer_result = p->result;
     p->result = result ? result : outer_result;
     definition->active = true;
-    c->at = substitute(p, definition, arguments, call);
+    uw_spelling *spelling = uw_spell_with_mentions(p, node, first);
+    spelling->name = name;
+    spelling->definition = definition;
+    substitute(p, spelling, arguments, call);
+    c->at = spelling->expansion;
     node->kind = UW_NODE_INLINE;
     node->name = name->text;
     UW_PUSH(c->arena, node->children, uw_parse_braces(p));

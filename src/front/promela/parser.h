@@ -31,6 +31,39 @@ typedef struct {
 } uw_inline;
 
 typedef struct {
+    const uw_token *first, *end;
+} uw_phrase;
+
+struct uw_spelling {
+    uw_phrase words; /* a simple statement, a declarator, a label, or the head of anything else */
+    uw_phrase type;  /* a declaration's, with its modifier */
+    /* An inline call: */
+    const uw_token *name;
+    const uw_inline *definition;
+    const uw_token *expansion;
+    /* For each token of the expansion, the definition's. NULL if an argument reaches beyond one statement. */
+    const uw_token *const *origins;
+};
+
+typedef enum {
+    UW_ITEM_SYMBOLS,
+    UW_ITEM_TYPEDEF,
+    UW_ITEM_GLOBAL,
+    UW_ITEM_INLINE,
+    UW_ITEM_UNIT,
+    UW_ITEM_FORMULA
+} uw_item_kind;
+
+/* Something at the top level of the file. */
+typedef struct {
+    uw_item_kind kind;
+    uw_spelling spelling;
+    const uw_variable *variable;
+    const uw_unit *unit;
+    uint32_t property; /* a formula's or a claim's index */
+} uw_item;
+
+typedef struct {
     uw_node *node;
     const uw_scope *scope;
     uw_position name_at;
@@ -63,6 +96,10 @@ typedef struct {
     UW_LIST(uw_remote_label) remote_labels;
     uw_expr_list spawns;
     uw_node_list sends;
+
+    /* For the printer */
+    const uw_token *tokens;
+    UW_LIST(uw_item) items;
 } uw_parser;
 
 /* expressions.c */
@@ -103,6 +140,14 @@ void uw_check_name_is_free(uw_parser *p, const uw_token *name);
 /* Where a name's token was written, through any inline parameters. */
 uw_position uw_name_position(const uw_token *name);
 
+/* spelling.c */
+/* From `first` to the token last taken. */
+uw_spelling *uw_spell(uw_parser *p, const uw_token *first);
+/* Spells a node that way, and notes the locals that those tokens name. */
+uw_spelling *uw_spell_with_mentions(uw_parser *p, uw_node *node, const uw_token *first);
+/* The result is valid until the next item is added. */
+uw_item *uw_add_item(uw_parser *p, uw_item_kind kind, uw_phrase words);
+
 /* statements.c */
 /* "{" sequence "}", in a scope of its own. */
 uw_node *uw_parse_braces(uw_parser *p);
@@ -116,8 +161,8 @@ uw_node *uw_parse_select(uw_parser *p);
 
 /* inlines.c */
 void uw_parse_inline_definition(uw_parser *p);
-/* `result` is the place that `return` assigns, or NULL. */
-uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result);
+/* `result` is the place that `return` assigns, or NULL; `first` starts the statement. */
+uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *first);
 /* Moves past "{" ... "}" without parsing it. */
 void uw_skip_braces(uw_parser *p);
 

@@ -108,6 +108,7 @@ uw_node *uw_parse_for(uw_parser *p) {
     uw_expect(c, ")");
     p->lines_separate = true;
     uw_finish_node(c, w.head, first);
+    uw_spell_with_mentions(p, w.head, first);
 
     uw_expr *counter = channel ? channel_counter(p, first->at) : item;
     uw_require_number(p, counter);
@@ -158,6 +159,7 @@ uw_node *uw_parse_select(uw_parser *p) {
     p->lines_separate = true;
     check_range(p, low, high);
     uw_finish_node(c, w.head, first);
+    uw_spell_with_mentions(p, w.head, first);
 
     bool is_scanned = is_scanned_select(first);
     if (is_scanned && high->value - low->value <= WIDEST_FLAT_SELECT) {

@@ -164,13 +164,14 @@ static bool sees_inline(const uw_parser *p) {
 /* expression [ "=" (value | call) | "++" | "--" | send | receive ] */
 static uw_node *parse_expression_statement(uw_parser *p) {
     uw_cursor *c = &p->cursor;
+    const uw_token *first = c->at;
     uint32_t spawns_before = p->spawns.count;
     uw_expr *expr = uw_parse_expression(p);
     if (!uw_at_line_break(p)) {
         if (uw_accept(c, "=")) {
             if (!sees_inline(p))
                 return assignment(p, expr, parse_value_with_run(p));
-            return uw_parse_inline_call(p, expr);
+            return uw_parse_inline_call(p, expr, first);
         }
         if (uw_sees(c, "++") || uw_sees(c, "--")) {
             uw_expr_kind kind = uw_token_is(uw_take(c), "++") ? UW_EXPR_ADD : UW_EXPR_SUBTRACT;
@@ -262,9 +263,12 @@ static uw_node *parse_unlabelled(uw_parser *p) {
     if (uw_sees(c, "select"))
         return uw_parse_select(p);
     if (sees_inline(p))
-        return uw_parse_inline_call(p, NULL);
+        return uw_parse_inline_call(p, NULL, first);
     uw_node *node = parse_simple(p);
-    return node->kind == UW_NODE_INLINE ? node : uw_finish_node(c, node, first);
+    if (node->kind == UW_NODE_INLINE)
+        return node;
+    node->spelling = uw_spell(p, first);
+    return uw_finish_node(c, node, first);
 }
 
 /* statement = unlabelled { "unless" unlabelled } */
@@ -298,6 +302,7 @@ static bool sees_label(const uw_parser *p) {
 static uw_label *parse_label(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     const uw_token *name = uw_take(c);
+    const uw_spelling *spelling = uw_spell(p, name);
     uw_take(c);
     if (uw_find_variable(p, name->text))
         uw_complain(c, name->at, "'%s' is a variable, so it cannot be a label too", name->text);
@@ -305,6 +310,7 @@ static uw_label *parse_label(uw_parser *p) {
     *label = (uw_label){.name = name->text,
                         .at = name->at,
                         .scope = p->scope,
+                        .spelling = spelling,
                         .unit = p->proctype->unit,
                         .other = uw_names_get(&p->proctype->labels, name->text),
                         .id = p->labels.count};
@@ -328,6 +334,7 @@ static uw_node *parse_exclusive(uw_parser *p) {
         uw_require_channel(p, channel);
         UW_PUSH(c->arena, node->action.arguments, channel);
     } while (uw_accept(c, ","));
+    node->spelling = uw_spell(p, first);
     return uw_finish_node(c, node, first);
 }
 

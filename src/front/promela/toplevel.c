@@ -20,8 +20,6 @@ const char *const uw_promela_keywords[] = {
 
 typedef struct {
     uw_parser parser;
-    UW_LIST(const uw_token *) formulas;
-
 } file;
 
 /* ---- Proctypes and claims ---- */
@@ -71,8 +69,9 @@ static uw_label *require_label(uw_parser *p, const uw_proctype *proctype, const 
     return label;
 }
 
-static uw_unit *close_proctype(uw_parser *p) {
+static uw_unit *close_proctype(uw_parser *p, const uw_token *first) {
     uw_cursor *c = &p->cursor;
+    uw_phrase head = {first, c->at};
     uw_unit *unit = p->proctype->unit;
     const uw_token *error_before = c->last_error;
     p->lines_separate = true;
@@ -85,6 +84,9 @@ static uw_unit *close_proctype(uw_parser *p) {
             jump->node->destination =
                 require_label(p, p->proctype, jump->node->name, jump->scope, jump->name_at);
     }
+    uw_item *item = uw_add_item(p, UW_ITEM_UNIT, head);
+    item->unit = unit;
+    item->property = c->model->properties.count;
     p->gotos.count = 0;
     p->proctype = NULL;
     p->scope = &p->globals;
@@ -110,6 +112,7 @@ static void activate(uw_parser *p, const uw_unit *unit, int64_t count) {
  *            [ "priority" constant ] [ "provided" "(" value ")" ] body */
 static void parse_proctype(uw_parser *p) {
     uw_cursor *c = &p->cursor;
+    const uw_token *first = c->at;
     int64_t instances = uw_accept(c, "active");
     if (instances && uw_accept(c, "[")) {
         instances = uw_parse_constant(p, "the number of instances", 0, MOST_PROCESSES);
@@ -130,14 +133,15 @@ static void parse_proctype(uw_parser *p) {
         p->proctype->unit->provided = uw_parse_bracketed_value(p);
         uw_forbid_run(p, p->proctype->unit->provided);
     }
-    activate(p, close_proctype(p), instances);
+    activate(p, close_proctype(p, first), instances);
 }
 
 /* "init" [ "priority" constant ] body */
 static void parse_init(uw_parser *p) {
-    open_proctype(p, UW_UNIT_PROCESS, uw_take(&p->cursor));
+    const uw_token *word = uw_take(&p->cursor);
+    open_proctype(p, UW_UNIT_PROCESS, word);
     parse_priority(p);
-    activate(p, close_proctype(p), 1);
+    activate(p, close_proctype(p, word), 1);
 }
 
 static void add_property(uw_parser *p, uw_property property) {
@@ -164,8 +168,9 @@ static void parse_never(uw_parser *p) {
                        : earlier ? uw_format(c->arena, "never:never_%" PRIu32, earlier)
                                  : "never";
     open_proctype(p, UW_UNIT_CLAIM, word);
-    add_property(p, (uw_property){
-                        .kind = UW_PROPERTY_NEVER, .name = name, .at = word->at, .claim = close_proctype(p)});
+    add_property(
+        p, (uw_property){
+               .kind = UW_PROPERTY_NEVER, .name = name, .at = word->at, .claim = close_proctype(p, word)});
 }
 
 /* ("trace" | "notrace") body */
@@ -176,7 +181,7 @@ static void parse_monitor(uw_parser *p) {
     if (c->model->monitor)
         uw_complain(c, word->at, "a model can have only one trace or notrace");
     open_proctype(p, UW_UNIT_MONITOR, word);
-    uw_unit *unit = close_proctype(p);
+    uw_unit *unit = close_proctype(p, word);
     unit->forbids = uw_token_is(word, "notrace");
     if (unit->variables.count || p->spawns.count > spawns_before)
         uw_complain(c, word->at, "a %s cannot declare variables or start processes", word->text);
@@ -185,14 +190,14 @@ static void parse_monitor(uw_parser *p) {
 
 /* ---- Formulas. They are parsed last, because they may name what is declared after them. ---- */
 
-static void skip_formula(file *f) {
-    uw_cursor *c = &f->parser.cursor;
+static void skip_formula(uw_parser *p) {
+    uw_cursor *c = &p->cursor;
     const uw_token *word = uw_take(c);
     if (uw_peek(c)->kind == UW_TOKEN_NAME)
         uw_take(c);
-    uw_skip_braces(&f->parser);
+    uw_skip_braces(p);
     if (!c->lost)
-        UW_PUSH(c->arena, f->formulas, word);
+        uw_add_item(p, UW_ITEM_FORMULA, (uw_phrase){word, c->at});
 }
 
 static void parse_given_formula(uw_parser *p) {
@@ -202,28 +207,33 @@ static void parse_given_formula(uw_parser *p) {
     uw_forbid_run(p, formula);
     if (uw_peek(c)->kind != UW_TOKEN_END)
         uw_expected(c, "an operator, or the end of the formula");
+    uw_add_item(p, UW_ITEM_FORMULA, (uw_phrase){first, c->at})->property = c->model->properties.count;
     add_property(p,
                  (uw_property){.kind = UW_PROPERTY_LTL, .name = "ltl", .at = first->at, .formula = formula});
 }
 
 /* ltl = "ltl" [ name ] "{" expression [ ";" ] "}" */
-static void parse_formulas(file *f) {
-    uw_parser *p = &f->parser;
+static void parse_formulas(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     uint32_t unnamed = 0;
     p->in_formula = true;
-    UW_EACH (word, f->formulas) {
-        c->at = *word + 1;
+    UW_EACH (item, p->items) {
+        if (item->kind != UW_ITEM_FORMULA)
+            continue;
+        const uw_token *word = item->spelling.words.first;
+        c->at = word + 1;
         const char *name = uw_sees(c, "{") ? uw_format(c->arena, "ltl:ltl_%" PRIu32, unnamed++)
                                            : uw_format(c->arena, "ltl:%s", uw_take(c)->text);
         const uw_token *opener = uw_take(c);
         const uw_expr *formula = uw_parse_value(p);
+        item->spelling.words = (uw_phrase){opener + 1, c->at};
+        item->property = c->model->properties.count;
         uw_forbid_run(p, formula);
         uw_accept(c, ";");
         uw_expect_closer(c, "}", opener);
         c->lost = false;
         add_property(
-            p, (uw_property){.kind = UW_PROPERTY_LTL, .name = name, .at = (*word)->at, .formula = formula});
+            p, (uw_property){.kind = UW_PROPERTY_LTL, .name = name, .at = word->at, .formula = formula});
     }
     if (c->model->inputs.formula)
         parse_given_formula(p);
@@ -232,8 +242,7 @@ static void parse_formulas(file *f) {
 
 /* ---- The file ---- */
 
-static void parse_item(file *f) {
-    uw_parser *p = &f->parser;
+static void parse_item(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     if (uw_accept(c, ";") || uw_accept(c, "->") || uw_refuse_embedded_c(p))
         return;
@@ -246,7 +255,7 @@ static void parse_item(file *f) {
     } else if (uw_sees(c, "trace") || uw_sees(c, "notrace")) {
         parse_monitor(p);
     } else if (uw_sees(c, "ltl")) {
-        skip_formula(f);
+        skip_formula(p);
     } else if (uw_sees(c, "typedef")) {
         uw_parse_typedef(p);
     } else if (uw_sees(c, "inline")) {
@@ -343,22 +352,21 @@ void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) 
     model->most_channels = MOST_CHANNELS;
 
     uint32_t errors_before = diagnostics->errors;
-    file *f = UW_NEW(&model->arena, file);
-    uw_parser *p = &f->parser;
+    uw_parser *p = UW_NEW(&model->arena, uw_parser);
     p->cursor = uw_cursor_new(model, diagnostics);
     model->front = p;
     uw_cursor *c = &p->cursor;
     p->scope = &p->globals;
     uw_add_basic_types(p);
-    c->at = uw_preprocess(model, sealed, &p->macros, diagnostics);
+    c->at = p->tokens = uw_preprocess(model, sealed, &p->macros, diagnostics);
     while (c->at->kind != UW_TOKEN_END) {
         const uw_token *start = c->at;
-        parse_item(f);
+        parse_item(p);
         if (c->lost)
             find_next_item(p, start);
     }
     uw_position end = c->at->at;
-    parse_formulas(f);
+    parse_formulas(p);
     if (c->last_error) /* What seems missing may just not have been parsed. */
         return;
     UW_EACH (run, p->spawns)
