@@ -127,5 +127,7 @@ void json_add_story(json_t *object, const uw_run_result *run);
 json_t *json_answer(uw_verdict verdict, uw_limit limit);
 /* Adds `errors` and `warnings`, prints the object and frees it. `diagnostics` may be NULL. */
 void json_print(json_t *answer, const uw_diagnostics *diagnostics);
+/* The same, once the opening brace and the first members, with a comma, have been printed. */
+void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics);
 
 #endif

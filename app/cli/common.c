@@ -97,7 +97,7 @@ const char *limit_reason(uw_limit limit) {
     case UW_LIMIT_STEPS: return "its steps ran out";
     case UW_LIMIT_CANCELLED: return "it was interrupted";
     case UW_LIMIT_STATE_SIZE: return "a single state grew past 256 MB";
-    case UW_LIMIT_UNSUPPORTED: return "this version checks only safety";
+    case UW_LIMIT_UNSUPPORTED: return "this version cannot check it";
     case UW_LIMIT_NONE: break;
     }
     return "";

@@ -110,6 +110,11 @@ json_t *json_answer(uw_verdict verdict, uw_limit limit) {
 }
 
 void json_print(json_t *answer, const uw_diagnostics *diagnostics) {
+    putchar('{');
+    json_print_rest(answer, diagnostics);
+}
+
+void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics) {
     json_t *last = NULL;
     for (size_t i = 0; diagnostics && i < uw_diagnostics_count(diagnostics); i++) {
         const uw_diagnostic *diagnostic = uw_diagnostics_get(diagnostics, i);
@@ -119,7 +124,7 @@ void json_print(json_t *answer, const uw_diagnostics *diagnostics) {
         else
             append_to(answer, diagnostic->severity == UW_ERROR ? "errors" : "warnings", last = item);
     }
-    json_dumpf(answer, stdout, JSON_REAL_PRECISION(6));
-    putchar('\n');
+    json_dumpf(answer, stdout, JSON_REAL_PRECISION(6) | JSON_EMBED);
+    puts("}");
     json_decref(answer);
 }

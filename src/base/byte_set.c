@@ -35,6 +35,7 @@ uw_set_result uw_byte_set_add(uw_budget *budget, uw_byte_set *set, const uint8_t
         return UW_SET_FULL;
     uint64_t hash = uw_hash(bytes, size);
     size_t *slot = find_slot(set, hash, bytes, size);
+    set->last = *slot ? *slot - 1 : set->members.count;
     if (*slot)
         return UW_SET_PRESENT;
     if (!UW_RESERVE(budget, set->bytes, set->bytes.count + size + 1) ||
@@ -45,6 +46,10 @@ uw_set_result uw_byte_set_add(uw_budget *budget, uw_byte_set *set, const uint8_t
     set->bytes.count += size;
     *slot = set->members.count;
     return UW_SET_ADDED;
+}
+
+size_t uw_byte_set_find(const uw_byte_set *set, const uint8_t *bytes, size_t size) {
+    return set->slots.count ? *find_slot(set, uw_hash(bytes, size), bytes, size) - 1 : SIZE_MAX;
 }
 
 void uw_byte_set_clear(uw_byte_set *set) {

@@ -11,7 +11,7 @@ static bool name_move(uw_scheduler *s, size_t index) {
     uw_move move = m->moves.items[index];
     uw_snapshot before;
     if (move.picks &&
-        (!uw_save(m, &before) || (!uw_make_picks(m, move.picks) && !uw_fault_is_error(m->fault.kind))))
+        (!uw_save(m, &before) || (!uw_try_picks(m, move.picks) && !uw_fault_is_error(m->fault.kind))))
         return false;
     s->thread.size = 0;
     uw_name_thread(m, move.frame, &s->thread);

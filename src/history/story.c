@@ -57,13 +57,6 @@ static void note_hold(uw_story *story, uint32_t offset, bool acquired) {
         *released = story->holds.items[--story->holds.count];
 }
 
-static uint32_t frame_at(const uw_machine *m, uint32_t offset) {
-    uint32_t frame = 0;
-    while (frame + 1 < m->frames.count && m->frames.items[frame + 1].offset <= offset)
-        frame++;
-    return frame;
-}
-
 static void writing(void *context, const uw_site *site, uint32_t offset, int64_t value) {
     uw_story *story = context;
     const uw_expr *place = site->expr;
@@ -77,7 +70,7 @@ static void writing(void *context, const uw_site *site, uint32_t offset, int64_t
     if (!story->is_shown || type->role == UW_ROLE_LOCK || story->changes.count > 8 * MOST_EFFECTS)
         return;
     const uw_variable *variable = uw_place_variable(place);
-    uint32_t within = offset - uw_variable_offset(m, variable, frame_at(m, offset));
+    uint32_t within = uw_locate(m, offset).within;
     uw_change change = {uw_part_name(story->arena, variable, within, place->type), before,
                         uw_truncate(type, value), NULL,
                         site->edge->silent || uw_edge_action(site->edge)->kind == UW_DO_CHOOSE};

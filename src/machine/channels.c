@@ -1,5 +1,6 @@
 /* Sending and receiving. A rendezvous passes through `handshake`, which holds a message only within one move.
  */
+#include "machine/records.h"
 #include "machine/runtime.h"
 
 static uint32_t number_of(const uw_machine *m, const uw_channel *channel) {
@@ -8,6 +9,27 @@ static uint32_t number_of(const uw_machine *m, const uw_channel *channel) {
 
 static uint8_t *slot_at(const uw_machine *m, const uw_channel *channel, size_t slot) {
     return m->state.items + channel->offset + UW_CHANNEL_HEADER + slot * channel->type->message_size;
+}
+
+inline uint8_t *uw_open_slot(uw_machine *m, const uw_channel *channel, uint32_t position) {
+    uint32_t length = uw_channel_length(m, channel);
+    uint32_t size = channel->type->message_size;
+    uint8_t *slot = slot_at(m, channel, position);
+    if (position < length)
+        memmove(slot + size, slot, (size_t)(length - position) * size);
+    uw_write_u16(m->state.items + channel->offset, (uint16_t)(length + 1));
+    return slot;
+}
+
+inline void uw_close_slot(uw_machine *m, const uw_channel *channel, uint32_t position) {
+    uint32_t length = uw_channel_length(m, channel) - 1;
+    uint32_t size = channel->type->message_size;
+    uint8_t *slot = slot_at(m, channel, position);
+    uint8_t *last = slot_at(m, channel, length);
+    if (slot < last)
+        memmove(slot, slot + size, (size_t)(last - slot));
+    memset(last, 0, size);
+    uw_write_u16(m->state.items + channel->offset, (uint16_t)length);
 }
 
 static bool has_field_count(uw_machine *m, const uw_channel *channel, int32_t count) {
@@ -119,12 +141,14 @@ bool uw_send(uw_machine *m, const uw_channel *channel, const uw_instruction *sen
     uint32_t position = send->z & UW_SEND_SORTED ? 0 : length;
     while (position < length && !is_greater(type, slot_at(m, channel, position), values))
         position++;
-    uint8_t *slot = slot_at(m, channel, position);
-    if (position < length)
-        memmove(slot + type->message_size, slot, (size_t)(length - position) * type->message_size);
+    uw_touch(m, UW_TOUCH_SEND, number_of(m, channel), position);
+    if (m->store) {
+        uw_save_number(m->store, position);
+        uw_record(m->store, UW_RECORD_SEND, number_of(m, channel));
+    }
+    uint8_t *slot = uw_open_slot(m, channel, position);
     for (uint32_t i = 0; i < type->fields.count; i++)
         uw_write_sized(slot + type->fields.items[i].offset, type->fields.items[i].size, values[i]);
-    uw_write_u16(m->state.items + channel->offset, (uint16_t)(length + 1));
     return announce(m, channel, true, values, registers);
 }
 
@@ -140,17 +164,16 @@ bool uw_receive(uw_machine *m, const uw_channel *channel, const uw_instruction *
         m->handshake.channel = 0;
         return announce(m, channel, false, values, registers);
     }
-    uint8_t *slot = slot_at(m, channel, (size_t)registers[receive->a]);
+    uint32_t position = (uint32_t)registers[receive->a];
+    const uint8_t *slot = slot_at(m, channel, position);
     for (int32_t i = 0; i < receive->x; i++)
         values[i] = uw_read_sized(slot + type->fields.items[i].offset, type->fields.items[i].size);
     if (receive->z)
         return true;
-    uint32_t length = uw_channel_length(m, channel) - 1;
-    uint8_t *last = slot_at(m, channel, length);
-    if (slot < last)
-        memmove(slot, slot + type->message_size, (size_t)(last - slot));
-    memset(last, 0, type->message_size);
-    uw_write_u16(m->state.items + channel->offset, (uint16_t)length);
+    uw_touch(m, UW_TOUCH_RECEIVE, number_of(m, channel), position);
+    if (m->store)
+        uw_record_receive(m, number_of(m, channel), position, slot);
+    uw_close_slot(m, channel, position);
     return announce(m, channel, false, values, registers);
 }
 

@@ -1,4 +1,5 @@
 #include "machine/compiler.h"
+#include "machine/machine.h"
 
 /* Where each routine starts. */
 typedef struct {
@@ -29,7 +30,7 @@ static void compile_guards(uw_compiler *c, entries *starts, const uw_point *poin
     uw_target done = uw_new_target(c);
     if (point->unit->provided && point->options.count) {
         const uw_edge *first = point->options.items[0].edge;
-        c->site = (uw_site){.edge = first, .offer = first, .resume = (uint32_t)done};
+        c->site = (uw_site){.edge = first, .offer = first, .resume = (uint32_t)done, .gates_all = true};
         c->next_register = UW_FIRST_TEMPORARY;
         uw_compile_branch(c, point->unit->provided, false, done);
     }
@@ -64,10 +65,10 @@ static bool can_run_on(const uw_compiler *c, const uw_edge *edge) {
 }
 
 /* The step that is sure to follow, if there is one. */
-static const uw_edge *certain_successor(const uw_compiler *c, const uw_edge *edge) {
-    if (!can_run_on(c, edge) || edge->target->options.count != 1 || edge->unit->provided)
+static const uw_edge *certain_option(const uw_point *point) {
+    if (point->options.count != 1 || point->unit->provided)
         return NULL;
-    const uw_edge *only = edge->target->options.items[0].edge;
+    const uw_edge *only = point->options.items[0].edge;
     return uw_is_always_open(only) ? only : NULL;
 }
 
@@ -79,10 +80,37 @@ static bool can_merge(const uw_compiler *c, const uw_edge *edge) {
            !edge->silent && kind != UW_DO_SEQUENCE && (kind != UW_DO_SEND || !model->has_rendezvous);
 }
 
+/* Steps in a row share one record in the auxiliary store, so each must have an inverse routine. */
+static bool can_go_on_alone(const uw_compiler *c, const uw_edge *edge) {
+    if (!edge->target || edge->silent || !uw_has_inverse(c, edge) || c->model->has_last ||
+        c->model->has_timeout)
+        return false;
+    UW_EACH (option, edge->target->options)
+        if (option->edge->silent || !option->edge->target || !uw_has_inverse(c, option->edge))
+            return false;
+    return true;
+}
+
+static void compile_edge_alone(uw_compiler *c, entries *starts, const uw_edge *edge) {
+    const uw_point *target = edge->target;
+    uw_instruction ending = {.op = edge->keeps_control ? UW_OP_STEP_HOLD : UW_OP_STEP,
+                             .x = target ? (int32_t)c->layout->pcs[target->id] : 0,
+                             .z = (int32_t)edge->id};
+    uw_target then = 0;
+    if (target && can_go_on_alone(c, edge)) {
+        const uw_edge *only = certain_option(target);
+        then = entry(c, only ? &starts->effects[only->id] : &starts->guards[target->id]);
+        ending.op = UW_OP_STEP_ALONE;
+        ending.a = edge->keeps_control ? UW_HELD : UW_RELEASED;
+    }
+    uw_place_target(c, starts->effects[edge->id]);
+    uw_compile_effect(c, edge, ending, then, starts->inner);
+}
+
 /* Also compiles the steps that it runs straight into. */
 static void compile_edge(uw_compiler *c, entries *starts, const uw_edge *edge) {
     for (const uw_edge *next = NULL; edge; edge = next) {
-        next = certain_successor(c, edge);
+        next = can_run_on(c, edge) ? certain_option(edge->target) : NULL;
         uw_target then = next                  ? entry(c, &starts->effects[next->id])
                          : can_run_on(c, edge) ? entry(c, &starts->guards[edge->target->id])
                                                : 0;
@@ -107,8 +135,10 @@ static void compile_point(uw_compiler *c, entries *starts, const uw_point *point
     UW_EACH (option, point->options) {
         receives |= uw_receives(option->edge);
         if (!uw_is_placed(c, starts->effects[option->edge->id]))
-            compile_edge(c, starts, option->edge);
+            (c->options.runs_alone ? compile_edge_alone : compile_edge)(c, starts, option->edge);
     }
+    if (c->options.saves)
+        uw_compile_arrivals(c, point);
     if (receives && c->model->has_rendezvous) {
         uw_place_target(c, entry(c, &starts->receives[point->id]));
         compile_guards(c, starts, point, true);
@@ -235,7 +265,9 @@ static void compile_unit(uw_compiler *c, entries *starts, const uw_unit *unit) {
         c->pid_bound = c->model->initial.items[pid] == unit ? pid + 1 : c->pid_bound;
     if (unit->kind == UW_UNIT_MONITOR) {
         uw_place_target(c, entry(c, &starts->monitor));
+        c->saving = UW_SAVES_RECORDS;
         compile_monitor(c);
+        c->saving = UW_SAVES_NOTHING;
     } else if (unit->kind != UW_UNIT_CLAIM) {
         uw_place_target(c, entry(c, &starts->setups[unit->id]));
         compile_setup(c, unit->variables, &c->layout->frames[unit->id]);
@@ -267,6 +299,7 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
             stands[c->layout->pcs[point->id]] =
                 (uw_stand){code_at(c, starts->guards[point->id]),
                            code_at(c, starts->receives[point->id]),
+                           c->arrivals ? code_at(c, c->arrivals[point->id].routine) : NULL,
                            point,
                            c->layout->frames[point->unit->id].size,
                            c->layout->pc_mask & -c->layout->pc_spans[point->unit->id],
@@ -291,6 +324,7 @@ static void publish(uw_program *program, const uw_compiler *c, const entries *st
     program->setup = code_at(c, starts->setup);
     program->monitor = code_at(c, starts->monitor);
     program->assigned = c->assigned;
+    program->fingerprint = c->options.saves ? uw_saving_fingerprint(c) : 0;
     program->register_count = c->register_count;
 }
 
@@ -311,6 +345,8 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
                       .inner = UW_NEW_ARRAY(arena, uw_target, model->points.count),
                       .effects = UW_NEW_ARRAY(arena, uw_target, model->edges.count),
                       .setups = UW_NEW_ARRAY(arena, uw_target, model->units.count)};
+    if (options.saves)
+        uw_find_arrivals(&c);
     uw_place_target(&c, entry(&c, &starts.setup));
     compile_setup(&c, model->globals, &program->layout.globals);
     UW_EACH (unit, model->units)

@@ -245,6 +245,8 @@ static void compile_action(uw_compiler *c, const uw_action *action) {
 }
 
 static void end_step(uw_compiler *c, uw_instruction ending, uw_target next) {
+    if (c->options.saves)
+        uw_compile_way(c, c->model->edges.items[ending.z]);
     if (next)
         uw_emit_jump(c, ending, next);
     else
@@ -301,14 +303,20 @@ static void compile_sequence(uw_compiler *c, const uw_edge *whole, uw_instructio
 
 void uw_compile_effect(uw_compiler *c, const uw_edge *edge, uw_instruction ending, uw_target next,
                        uw_target *inner_points) {
+    bool has_inverse = c->options.saves && uw_has_inverse(c, edge);
     c->site = (uw_site){.edge = edge};
+    c->saving = UW_SAVES_RECORDS;
     if (uw_edge_action(edge)->kind == UW_DO_SEQUENCE) {
         compile_sequence(c, edge, ending, next, inner_points);
     } else {
-        UW_EACH (action, edge->actions)
+        UW_EACH (action, edge->actions) {
+            if (has_inverse)
+                c->saving = uw_action_saving(edge, action);
             compile_action(c, action);
+        }
         if (edge->target)
             end_step(c, ending, next);
     }
     c->site = (uw_site){0};
+    c->saving = UW_SAVES_NOTHING;
 }

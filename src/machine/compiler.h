@@ -9,6 +9,19 @@ typedef uint16_t uw_register;
 /* A place in the code, which may be named before it is reached. No label is 0. */
 typedef int32_t uw_target;
 
+/* What an action leaves in the auxiliary store. */
+typedef enum { UW_SAVES_NOTHING, UW_SAVES_OLD_VALUE, UW_SAVES_RECORDS } uw_saving;
+
+typedef struct {
+    UW_LIST(const uw_point *) sources;
+    uint32_t arrival; /* its number among the edges that lead to its target */
+} uw_way;
+
+typedef struct {
+    UW_LIST(const uw_edge *) edges;
+    uw_target routine;
+} uw_arrivals;
+
 typedef struct {
     uw_arena *arena;
     const uw_model *model;
@@ -23,11 +36,14 @@ typedef struct {
     uint32_t constant_end;
     uint32_t next_register, register_count;
     bool *assigned;
+    uw_way *ways;          /* by edge; with `saves` */
+    uw_arrivals *arrivals; /* by point; likewise */
 
     /* What is being compiled */
     const uw_unit *unit;
     uint32_t pid_bound;           /* above the pid of its every instance; 0 if that is not known */
     uw_site site;                 /* its `resume` is still a target */
+    uw_saving saving;             /* before each store */
     const uw_variable *unchecked; /* a forgotten variable that may be read all the same */
 } uw_compiler;
 
@@ -79,5 +95,15 @@ void uw_compile_offer(uw_compiler *c, const uw_edge *edge, bool as_receiver, boo
 /* `ending` is the instruction that ends the step, and `next` its jump, if it has one. */
 void uw_compile_effect(uw_compiler *c, const uw_edge *edge, uw_instruction ending, uw_target next,
                        uw_target *inner_points);
+
+/* compile_inverse.c */
+uw_saving uw_action_saving(const uw_edge *edge, const uw_action *action);
+/* Whether its inverse routine undoes its actions, so that it leaves no records. */
+bool uw_has_inverse(const uw_compiler *c, const uw_edge *edge);
+void uw_find_arrivals(uw_compiler *c);
+/* Saves which way the frame is going, as the edge's last act. */
+void uw_compile_way(uw_compiler *c, const uw_edge *edge);
+void uw_compile_arrivals(uw_compiler *c, const uw_point *point);
+uint64_t uw_saving_fingerprint(const uw_compiler *c);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { UNPLACED = INT32_MAX };
 
-void uw_emit_for(uw_compiler *c, const uw_expr *expr, uw_instruction instruction) {
+static void append(uw_compiler *c, const uw_expr *expr, uw_instruction instruction) {
     uw_site site = c->site;
     site.expr = expr;
     if (c->code.count == INT32_MAX / sizeof instruction) /* A jump could not span more. */
@@ -13,14 +13,70 @@ void uw_emit_for(uw_compiler *c, const uw_expr *expr, uw_instruction instruction
     UW_PUSH(c->arena, c->sites, site);
 }
 
+/* ---- What goes before an instruction, so that no form of access is missed ---- */
+
+static bool is_among(uw_instruction instruction, uw_operation first, uw_operation last) {
+    return instruction.op >= first && instruction.op <= last;
+}
+
+/* The size of each item that it writes; 0 if it writes none. */
+static uint16_t size_written(uw_instruction i) {
+    if (is_among(i, UW_OP_STORE_8, UW_OP_STORE_64))
+        return (uint16_t)(1U << (i.op - UW_OP_STORE_8));
+    return i.op == UW_OP_FILL ? i.a : i.op == UW_OP_ADD_TO_64 ? 8 : is_among(i, UW_OP_COPY_8, UW_OP_ADD_TO_8);
+}
+
+static void touch(uw_compiler *c, uw_touch_kind kind, uw_register base, int32_t offset) {
+    append(c, NULL, (uw_instruction){.op = UW_OP_TOUCH, .a = (uint16_t)kind, .b = base, .x = offset});
+}
+
+static void announce_reads(uw_compiler *c, uw_instruction i) {
+    if (is_among(i, UW_OP_LOAD_8, UW_OP_LOAD_64) || is_among(i, UW_OP_ADD_TO_8, UW_OP_ADD_TO_64) ||
+        is_among(i, UW_OP_IF_8_EQ, UW_OP_IF_64_LE) || i.op == UW_OP_TEST_8)
+        touch(c, UW_TOUCH_READ, i.b, i.x);
+    else if (i.op == UW_OP_COPY_8 || i.op == UW_OP_INDEX_8)
+        touch(c, UW_TOUCH_READ, i.c, i.op == UW_OP_COPY_8 ? i.z : i.x);
+    else if (is_among(i, UW_OP_LENGTH, UW_OP_IF_BUFFERED) || i.op == UW_OP_FIND)
+        touch(c, UW_TOUCH_CHANNEL, i.b, 0);
+    else if (i.op == UW_OP_THREAD_COUNT || i.op == UW_OP_FRAME_OF)
+        touch(c, UW_TOUCH_PROCESSES, UW_ZERO, 0);
+    else if (i.op == UW_OP_ENABLED || i.op == UW_OP_OFFER_HANDSHAKE)
+        touch(c, i.op == UW_OP_ENABLED ? UW_TOUCH_ALL : UW_TOUCH_RECEIVERS, UW_ZERO, 0);
+}
+
+static void prepare(uw_compiler *c, uw_instruction i) {
+    uint16_t size = size_written(i);
+    int32_t count = i.op == UW_OP_FILL ? i.z : 1;
+    if (c->options.footprints)
+        announce_reads(c, i);
+    if (size && c->options.footprints && (c->site.edge || c->saving))
+        append(c, NULL,
+               (uw_instruction){
+                   .op = UW_OP_TOUCH, .a = UW_TOUCH_WRITE, .b = i.b, .x = i.x, .y = size, .z = count});
+    if (size && c->options.saves && c->saving)
+        append(c, NULL,
+               (uw_instruction){.op = c->saving == UW_SAVES_RECORDS ? UW_OP_SAVE_WRITE : UW_OP_SAVE_VALUE,
+                                .a = size,
+                                .b = i.b,
+                                .x = i.x,
+                                .z = size * count});
+}
+
+/* ---- Emitting ---- */
+
+void uw_emit_for(uw_compiler *c, const uw_expr *expr, uw_instruction instruction) {
+    prepare(c, instruction);
+    append(c, expr, instruction);
+}
+
 void uw_emit(uw_compiler *c, uw_instruction instruction) {
     uw_emit_for(c, NULL, instruction);
 }
 
 void uw_emit_jump(uw_compiler *c, uw_instruction instruction, uw_target to) {
     instruction.y = to;
-    UW_PUSH(c->arena, c->jumps, c->code.count);
     uw_emit(c, instruction);
+    UW_PUSH(c->arena, c->jumps, c->code.count - 1);
 }
 
 void uw_emit_goto(uw_compiler *c, uw_target to) {

@@ -29,7 +29,8 @@ typedef enum {
     UW_FAULT_PRIORITY,
     UW_FAULT_CIRCULAR_ENABLED,
     /* Not the model's doing: the step could not be carried out */
-    UW_FAULT_FORGOTTEN, /* it read the variable `value`, whose value was not kept */
+    UW_FAULT_FORGOTTEN,  /* it read the variable `value`, whose value was not kept */
+    UW_FAULT_SAVED_DATA, /* the auxiliary store does not fit the state */
     UW_FAULT_MEMORY,
     UW_FAULT_STATE_SIZE,
     UW_FAULT_INTERRUPTED

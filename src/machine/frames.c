@@ -1,7 +1,8 @@
 /* Frames that come and go. */
+#include "machine/records.h"
 #include "machine/runtime.h"
 
-static uint32_t offset_of(const uw_machine *m, uint32_t frame) {
+uint32_t uw_frame_offset(const uw_machine *m, uint32_t frame) {
     return frame < m->frames.count ? m->frames.items[frame].offset : m->frames_end;
 }
 
@@ -14,13 +15,14 @@ static uint8_t *variable_at(const uw_machine *m, uint32_t frame_offset, const uw
     return m->state.items + frame_offset + m->program->layout.offsets[variable->id];
 }
 
-static void count_children(uw_machine *m, uint32_t parent, int32_t change) {
+void uw_count_children(uw_machine *m, uint32_t parent, int32_t change) {
     uint8_t *count = variable_at(m, m->frames.items[parent].offset, uw_unit_of(m, parent)->children);
     uw_write_i32(count, uw_read_i32(count) + change);
 }
 
 static bool set_up(uw_machine *m, uint32_t frame, const uw_unit *unit, const int64_t *arguments) {
     m->arguments = arguments;
+    uw_touch(m, UW_TOUCH_BEGIN, frame, 0);
     if (uw_interpret_nested(m, m->program->setups[unit->id], frame) == UW_FAULTED)
         return false;
     if (m->observer.started)
@@ -42,6 +44,8 @@ bool uw_spawn(uw_machine *m, const uw_unit *unit, const int64_t *arguments, int6
     set_point(m, offset, unit->entry);
     if (model->has_priorities)
         m->state.items[offset + m->program->layout.pc_size] = (uint8_t)priority;
+    if (m->store)
+        uw_record(m->store, UW_RECORD_START, pid);
     return uw_scan_frames(m, pid, offset) && set_up(m, pid, unit, arguments);
 }
 
@@ -49,8 +53,7 @@ bool uw_may_start(uw_machine *m, uint32_t parent, const uw_unit *unit) {
     const uw_frame *frame = &m->frames.items[parent];
     if (unit->kind == UW_UNIT_BRANCH && frame->in_atomic)
         return uw_fail(m, UW_FAULT_FORK_IN_ATOMIC, 0);
-    if (unit->kind == UW_UNIT_PROCEDURE && !unit->is_iteration &&
-        frame->calls >= m->program->model->most_calls)
+    if (uw_is_call(unit) && frame->calls >= m->program->model->most_calls)
         return uw_fail(m, UW_FAULT_TOO_MANY_CALLS, 0);
     return true;
 }
@@ -60,7 +63,7 @@ static bool insert_children(uw_machine *m, uint32_t parent, uint32_t index, cons
                             uint32_t number, uint64_t count) {
     const uw_unit *unit = point->unit;
     uint32_t size = m->program->layout.frames[unit->id].size;
-    uint32_t offset = offset_of(m, index);
+    uint32_t offset = uw_frame_offset(m, index);
     if (count > UW_MAX_STATE_SIZE / size)
         return uw_fail(m, UW_FAULT_STATE_SIZE, 0);
     if (!uw_insert_bytes(m, offset, count * size))
@@ -70,7 +73,11 @@ static bool insert_children(uw_machine *m, uint32_t parent, uint32_t index, cons
         if (unit->number)
             uw_write_u32(variable_at(m, offset + i * size, unit->number), number + i);
     }
-    count_children(m, parent, (int32_t)count);
+    uw_count_children(m, parent, (int32_t)count);
+    if (m->store && count > 1)
+        uw_save_number(m->store, count);
+    if (m->store)
+        uw_record(m->store, count > 1 ? UW_RECORD_START_EACH : UW_RECORD_START, index);
     return uw_scan_frames(m, index, offset);
 }
 
@@ -79,7 +86,7 @@ bool uw_start_child(uw_machine *m, uint32_t parent, const uw_unit *unit, const i
     uint32_t index = parent + 1;
     uint32_t number = 1;
     for (; index < m->frames.count && m->frames.items[index].parent == parent; number++) {
-        if (uw_read_u32(variable_at(m, offset_of(m, index), uw_unit_of(m, index)->number)) != number)
+        if (uw_read_u32(variable_at(m, uw_frame_offset(m, index), uw_unit_of(m, index)->number)) != number)
             break;
         index = uw_subtree_end(m, index);
     }
@@ -100,19 +107,32 @@ bool uw_start_children(uw_machine *m, uint32_t parent, const uw_unit *unit, int6
     return true;
 }
 
-void uw_wake(uw_machine *m, uint32_t frame) {
-    set_point(m, offset_of(m, frame), uw_unit_of(m, frame)->entry);
+void uw_put_frame_at(uw_machine *m, uint32_t frame, const uw_point *point) {
+    set_point(m, uw_frame_offset(m, frame), point);
     m->shape = ++m->shapes;
+}
+
+void uw_wake(uw_machine *m, uint32_t frame) {
+    uw_put_frame_at(m, frame, uw_unit_of(m, frame)->entry);
+    if (m->store)
+        uw_record(m->store, UW_RECORD_WAKE, frame);
     if (m->observer.started)
         m->observer.started(m->observer.context, frame);
 }
 
-void uw_remove_frame(uw_machine *m, uint32_t frame) {
-    uint32_t offset = offset_of(m, frame);
-    if (m->program->has_children && m->frames.items[frame].parent != UW_NOBODY)
-        count_children(m, m->frames.items[frame].parent, -1);
-    uw_remove_bytes(m, offset, uw_stand_of(m, frame)->frame_size);
-    uw_scan_frames(m, frame, offset); /* Fewer frames need no more room. */
+void uw_remove_frames(uw_machine *m, uint32_t first, uint32_t count) {
+    uint32_t offset = uw_frame_offset(m, first);
+    if (m->program->has_children && m->frames.items[first].parent != UW_NOBODY)
+        uw_count_children(m, m->frames.items[first].parent, -(int32_t)count);
+    uw_remove_bytes(m, offset, uw_frame_offset(m, first + count) - offset);
+    uw_scan_frames(m, first, offset); /* Fewer frames need no more room. */
+}
+
+void uw_exit(uw_machine *m, uint32_t frame) {
+    uw_touch(m, UW_TOUCH_END, frame, 0);
+    if (m->store)
+        uw_record_exit(m, frame);
+    uw_remove_frames(m, frame, 1);
 }
 
 bool uw_offer_children(uw_machine *m, uint32_t frame, uint32_t edge) {

@@ -1,4 +1,5 @@
 /* The interpreter: one loop, threaded by computed goto. program.h says what each instruction does. */
+#include "machine/records.h"
 #include "machine/runtime.h"
 
 enum { TURNS_BETWEEN_LOOKS = 64 };
@@ -53,6 +54,14 @@ static const uw_instruction *handle_fault(uw_machine *m, const uw_instruction *i
     move->value = m->fault.value;
     move->site = (uint32_t)(m->fault.site - m->program->sites);
     return m->program->code + site->resume;
+}
+
+static __attribute__((noinline)) void tell_listener(const uw_machine *m, const uw_instruction *ip,
+                                                    uint32_t where, uint32_t frame) {
+    uw_touch_event event = {(uw_touch_kind)ip->a, where, (uint32_t)ip->z, frame, site_of(m, ip)};
+    int32_t count = event.kind == UW_TOUCH_WRITE ? ip->z : 1;
+    for (; m->listener.touched && count > 0; count--, event.where += (uint32_t)ip->y)
+        m->listener.touched(m->listener.context, &event);
 }
 
 static bool goes_round_for_ever(uw_machine *m, const uw_instruction *ip, uint64_t turns) {
@@ -213,7 +222,7 @@ FRAME_OF:
     NEXT();
 EXIT:
     m->taken.items[ip->z] = 1;
-    uw_remove_frame(m, frame);
+    uw_exit(m, frame);
     return UW_RELEASED;
 
 LENGTH:       REQUIRE_CHANNEL(); A = uw_channel_length(m, CHANNEL); NEXT();
@@ -277,11 +286,11 @@ OFFER_LAST:
     REQUIRE(uw_push_move(m, frame, (uint32_t)ip->x));
 DONE:
     if (running_on) {
-        if (m->moves.count == first_offer)
-            return UW_RELEASED;
         move = &m->moves.items[first_offer];
-        if (m->moves.count > first_offer + 1 || move->partner != UW_NOBODY || move->span || move->fault)
-            return UW_BRANCHED;
+        if (m->moves.count != first_offer + 1 || move->partner != UW_NOBODY || move->span || move->fault) {
+            m->fuel++; /* It has paid for a step that it does not make. */
+            return m->moves.count == first_offer ? UW_RELEASED : UW_BRANCHED;
+        }
         m->moves.count = first_offer;
         registers[UW_CHOICE] = move->value;
         ip = m->program->effects[move->edge];
@@ -311,9 +320,36 @@ STEP_ON:
     turns = 0;
     ip = landing(ip);
     DISPATCH_GUARD();
+STEP_ALONE:
+    uw_end_step(m, state + registers[UW_FRAME], ip);
+    if (!m->fuel)
+        return (uw_status)ip->a;
+    m->fuel--;
+    running_on = true;
+    JUMP();
 MARK:
     m->taken.items[ip->z] = 1;
     NEXT_STATEMENT();
+
+    /* clang-format off */
+SAVE_VALUE:   uw_save_value(m->store, uw_read_sized(AT, ip->a)); NEXT();
+SAVE_WRITE:   uw_record_write(m, (uint32_t)(B + ip->x), (uint32_t)ip->z); NEXT();
+SAVE_NUMBER:  uw_save_number(m->store, (uint64_t)ip->x); NEXT();
+SAVE_BIT:     uw_save_bit(m->store, (uint64_t)ip->x); ip++; TRY(STEP_ALONE); DISPATCH();
+SAVE_PC:      uw_save_number(m->store, uw_read_u32(state + registers[UW_FRAME]) & m->pc_mask); NEXT();
+TAKE_VALUE:   A = uw_take_saved_value(m->store); NEXT();
+TAKE_NUMBER:  A = (int64_t)uw_take_saved_number(m->store); NEXT();
+TOUCH:        tell_listener(m, ip, (uint32_t)(B + ip->x), frame); NEXT();
+    /* clang-format on */
+IF_TAKEN_BIT:
+    if (uw_take_saved_bit(m->store))
+        JUMP();
+    NEXT();
+UNSTEP:
+    uw_write_pc(m, state + registers[UW_FRAME], ip->x);
+    if (!--m->fuel)
+        return UW_RELEASED;
+    JUMP();
 
 PRINT:
     if (m->observer.printed)

@@ -44,7 +44,7 @@ void uw_machine_free(uw_machine *m) {
     UW_RELEASE(m->budget, m->inner_watch.state);
 }
 
-bool uw_machine_start(uw_machine *m) {
+static bool enter_first_state(uw_machine *m) {
     const uw_program *program = m->program;
     const uw_model *model = program->model;
     if (!uw_load(m, NULL, 0))
@@ -58,6 +58,13 @@ bool uw_machine_start(uw_machine *m) {
         if (!uw_spawn(m, *unit, NULL, (*unit)->priority))
             return false;
     return !program->has_silent_edges || uw_settle(m, 0, UW_RELEASED, true) != UW_FAULTED;
+}
+
+bool uw_machine_start(uw_machine *m) {
+    bool started = enter_first_state(m);
+    if (m->store)
+        uw_aux_free(m->store);
+    return started;
 }
 
 bool uw_is_proper_end(const uw_machine *m) {

@@ -8,6 +8,7 @@
 
 #include "base/budget.h"
 #include "base/bytes.h"
+#include "machine/aux_store.h"
 #include "machine/fault.h"
 
 #define UW_NOBODY UINT32_MAX
@@ -16,7 +17,8 @@ enum {
     UW_MAX_STATE_SIZE = 256 << 20,
     UW_STATE_SLACK = 64, /* zero bytes that can always be read past a state's end */
     UW_COPY_CHUNK = 64,
-    UW_MAX_CHANNELS = 255
+    UW_MAX_CHANNELS = 255,
+    UW_MOST_STEPS_IN_A_ROW = 1 << 16 /* that one move may run on to, alone */
 };
 
 /* What is worked out about a frame by scanning the state. A process's index is its pid. */
@@ -66,6 +68,19 @@ typedef struct {
     void *context;
 } uw_observer;
 
+typedef struct {
+    uw_touch_kind kind;
+    uint32_t where, detail;
+    uint32_t frame; /* whose code is running; UW_NOBODY if no instruction is to blame */
+    const uw_site *site;
+} uw_touch_event;
+
+/* Told of frames, channels and queues by any program, and of the rest by one compiled with `footprints`. */
+typedef struct {
+    void (*touched)(void *context, const uw_touch_event *event);
+    void *context;
+} uw_listener;
+
 /* Notices when a deterministic run comes back to a state, by Brent's method. */
 typedef struct {
     UW_BUFFER(uint8_t) state;
@@ -81,11 +96,13 @@ typedef struct {
     UW_BUFFER(uw_move) moves; /* a stack: offers are pushed, and the caller pops them */
     uint32_t frames_end;
     uint32_t holder;          /* the frame that has atomic control, or UW_NOBODY */
-    uint32_t fuel;            /* how many more steps of an atomic sequence a move may run on into */
+    uint32_t fuel;            /* how many more steps a move may run on into */
     UW_BUFFER(uint8_t) taken; /* by edge: set when it is */
     uw_fault fault;
     uw_observer observer;
     uw_budget *budget;
+    uw_listener listener;
+    uw_aux_store *store; /* see undo.h */
 
     /* The rest is the machine's own business. */
     bool timeout;
@@ -114,7 +131,7 @@ typedef enum {
 /* Whether or not it succeeds, the machine must be freed. */
 bool uw_machine_init(uw_machine *m, const uw_program *program, uw_budget *budget);
 void uw_machine_free(uw_machine *m);
-/* Enters the model's first state. */
+/* Enters the model's first state, with an empty store. */
 bool uw_machine_start(uw_machine *m);
 
 /* ---- Moves (moves.c) ---- */
@@ -130,6 +147,8 @@ bool uw_offer_frames(uw_machine *m, uint32_t first, uint32_t end);
 uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value);
 /* Makes only the silent choices that the move begins with. */
 bool uw_make_picks(uw_machine *m, uint32_t picks);
+/* The same without saving, for a caller that will restore the state. */
+bool uw_try_picks(uw_machine *m, uint32_t picks);
 /* With no moves left, whether that is a proper end rather than a deadlock. */
 bool uw_is_proper_end(const uw_machine *m);
 /* While any process is left, the monitor too must stop at a valid end. Where it stands if not; else NULL. */
@@ -147,13 +166,17 @@ bool uw_some_frame_has(const uw_machine *m, unsigned mark);
 /* Runs a routine for `frame`. A guard routine goes on to the frames after it, up to `end`. */
 uw_status uw_interpret(uw_machine *m, const uw_instruction *routine, uint32_t frame, uint32_t end);
 
+static inline void uw_write_pc(const uw_machine *m, uint8_t *at, int32_t pc) {
+    if (m->pc_mask == UINT16_MAX)
+        uw_write_u16(at, (uint16_t)pc);
+    else
+        uw_write_i32(at, pc);
+}
+
 /* What every STEP instruction does to the frame at `pc`. */
 static inline void uw_end_step(uw_machine *m, uint8_t *pc, const uw_instruction *step) {
     uint8_t *taken = &m->taken.items[step->z];
-    if (m->pc_mask == UINT16_MAX)
-        uw_write_u16(pc, (uint16_t)step->x);
-    else
-        uw_write_i32(pc, step->x);
+    uw_write_pc(m, pc, step->x);
     *taken = 1;
 }
 
@@ -233,12 +256,29 @@ void uw_forget(uw_machine *m);
  */
 bool uw_watch_for_loop(uw_machine *m, uw_loop_watch *watch, uint64_t position, bool *repeated);
 
+/* The frame that holds an offset, or UW_NOBODY for one among the globals. */
+uint32_t uw_frame_at(const uw_machine *m, uint32_t offset);
+
+/* What lies at an offset before the queues' items. */
+typedef struct {
+    uint32_t frame;
+    const uw_variable *variable; /* NULL for anything else */
+    uint32_t within;
+    uint32_t room; /* bytes from here that a step could store to */
+} uw_location;
+
+uw_location uw_locate(const uw_machine *m, uint32_t offset);
+/* The first frame of this one's thread. */
+uint32_t uw_thread_frame(const uw_machine *m, uint32_t frame);
+/* Whether no other frame can move for as long as this one starts none, and stays. */
+bool uw_is_alone(const uw_machine *m, uint32_t frame);
 /* The frame after all of this one's descendants. */
 uint32_t uw_subtree_end(const uw_machine *m, uint32_t frame);
 /* The offset of a variable of the frame's unit or of one around it, or of a global. */
 uint32_t uw_variable_offset(const uw_machine *m, const uw_variable *variable, uint32_t frame);
 /* The offset of the first item of the layout's queue `index`. */
 uint32_t uw_queue_offset(const uw_machine *m, uint32_t index);
+uint32_t uw_queue_length(const uw_machine *m, uint32_t index);
 /* Appends the name that schedules use for the frame's thread. */
 void uw_name_thread(const uw_machine *m, uint32_t frame, uw_text *name);
 

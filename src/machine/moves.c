@@ -1,4 +1,5 @@
 /* Who may move, and what a move involves beyond its own effect. */
+#include "machine/records.h"
 #include "machine/runtime.h"
 
 enum { ABOVE_ALL_PRIORITIES = 256, MANY_FRAMES = 256 /* so that a silent edge is slow */ };
@@ -7,12 +8,37 @@ static bool run_guards(uw_machine *m, uint32_t first, uint32_t end) {
     return first >= end || uw_interpret(m, uw_stand_of(m, first)->guards, first, end) != UW_FAULTED;
 }
 
-static uw_status run_effect(uw_machine *m, uint32_t frame, uint32_t edge, int64_t value) {
+static __attribute__((noinline)) uw_status run_saving(uw_machine *m, uint32_t frame, uint32_t edge) {
+    uw_aux_store *store = m->store;
+    uint32_t fuel = m->fuel;
+    uw_status status = uw_interpret(m, m->program->effects[edge], frame, 0);
+    uint32_t passed = fuel - m->fuel + (status != UW_FAULTED);
+    if (passed > 1) {
+        uw_save_number(store, passed);
+        uw_record(store, UW_RECORD_STEPS, frame);
+    } else if (passed && m->program->model->edges.items[edge]->target) {
+        uw_record_edge(store, frame);
+    }
+    if (status == UW_FAULTED && passed) { /* It was a later step in a row. */
+        store->opening = UW_OPENS_STEP;
+        edge = m->fault.site && m->fault.site->edge ? m->fault.site->edge->id : edge;
+    }
+    if (status == UW_FAULTED)
+        uw_record_failure(store, frame, edge);
+    return status;
+}
+
+static inline uw_status run_effect(uw_machine *m, uint32_t frame, uint32_t edge, int64_t value) {
     m->registers.items[UW_CHOICE] = value;
+    uw_touch(m, UW_TOUCH_EDGE, frame, edge);
+    if (m->store)
+        return run_saving(m, frame, edge);
     return uw_interpret(m, m->program->effects[edge], frame, 0);
 }
 
 static uw_status fail_move(uw_machine *m, const uw_move *move, uint32_t frame) {
+    if (m->store)
+        uw_record_failure(m->store, move->frame, move->edge);
     m->fault = (uw_fault){(uw_fault_kind)move->fault, frame, move->value, &m->program->sites[move->site]};
     return UW_FAULTED;
 }
@@ -48,10 +74,8 @@ static bool find_silent_move(uw_machine *m, uint32_t frame, uw_move *only) {
     return fine;
 }
 
-uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshaped) {
-    uint32_t fuel = m->fuel;
+static uw_status pass_silent_edges(uw_machine *m, uint32_t frame, uw_status status, bool reshaped) {
     uint32_t outermost = frame;
-    m->fuel = 0;
     while (frame < m->frames.count) {
         uw_move move;
         if (!find_silent_move(m, frame, &move))
@@ -77,14 +101,31 @@ uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshap
             frame = parent;
         outermost = frame < outermost ? frame : outermost;
     }
-    m->fuel = fuel;
     m->holder = status == UW_HELD ? active_frame(m, outermost) : UW_NOBODY;
+    return status;
+}
+
+uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshaped) {
+    uint32_t fuel = m->fuel;
+    m->fuel = 0;
+    uw_touch(m, UW_TOUCH_SETTLE, frame, 0);
+    status = pass_silent_edges(m, frame, status, reshaped);
+    m->fuel = fuel;
     return status;
 }
 
 static bool make_pick(uw_machine *m, uw_pick pick) {
     return run_effect(m, pick.frame, pick.edge, pick.value) != UW_FAULTED &&
            uw_settle(m, pick.frame, UW_RELEASED, true) != UW_FAULTED;
+}
+
+bool uw_try_picks(uw_machine *m, uint32_t picks) {
+    uw_aux_store *store = m->store;
+    uw_aux_store unused = {0}; /* It has no room, so it keeps nothing. */
+    m->store = store ? &unused : NULL;
+    bool fine = uw_make_picks(m, picks);
+    m->store = store;
+    return fine;
 }
 
 bool uw_make_picks(uw_machine *m, uint32_t picks) {
@@ -100,7 +141,10 @@ static bool offer_after_pick(uw_machine *m, uw_pick pick) {
     if (!may_go_on_slowly(m) || !uw_save(m, &before))
         return false;
     size_t first = m->moves.count;
-    if (make_pick(m, pick)) {
+    if (!UW_RESERVE(m->budget, m->picks, m->picks.count + 1))
+        return uw_fail(m, UW_FAULT_MEMORY, 0);
+    m->picks.items[m->picks.count] = pick;
+    if (uw_try_picks(m, (uint32_t)m->picks.count + 1)) {
         if (!uw_offer_frames(m, pick.frame, uw_subtree_end(m, pick.frame)))
             return false;
     } else if (!uw_fault_is_error(m->fault.kind) || !uw_push_move(m, pick.frame, pick.edge)) {
@@ -237,12 +281,15 @@ static uw_status make_step(uw_machine *m, uint32_t frame, uint32_t edge, int64_t
     /* The step itself still sees who moved before it, so it must not run on into the next. */
     m->fuel = 0;
     uw_status status = run_effect(m, frame, edge, value);
-    if (status != UW_FAULTED)
-        m->state.items[program->layout.last_offset] = (uint8_t)frame;
+    if (status == UW_FAULTED)
+        return status;
+    if (m->store)
+        uw_record_write(m, program->layout.last_offset, 1);
+    m->state.items[program->layout.last_offset] = (uint8_t)frame;
     return status;
 }
 
-uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value) {
+static inline uw_status make_move(uw_machine *m, const uw_move *move, int64_t value) {
     bool is_rendezvous = move->partner != UW_NOBODY;
     uint32_t frame = is_rendezvous ? move->partner : move->frame;
     uint32_t edge = is_rendezvous ? move->partner_edge : move->edge;
@@ -258,4 +305,15 @@ uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value) {
     if (status == UW_RELEASED)
         m->holder = UW_NOBODY;
     return status;
+}
+
+uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value) {
+    uw_aux_store *store = m->store;
+    if (store) {
+        store->opening = m->holder == UW_NOBODY ? UW_OPENS_STEP : UW_OPENS_HELD_STEP;
+        store->holder = m->holder;
+    }
+    uw_status status = make_move(m, move, value);
+
+    return store && store->broken && !uw_fail(m, UW_FAULT_MEMORY, 0) ? UW_FAULTED : status;
 }

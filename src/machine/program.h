@@ -82,9 +82,19 @@ enum {
     X(STEP)                                                                                                   \
     X(STEP_HOLD)       /* and keep control */                                                                 \
     X(STEP_ON)         /* and keep control, and may go straight on to the routine y */                        \
+    X(STEP_ALONE)      /* with the status a, or go straight on to the routine y while no other thread can move */\
     X(MARK)            /* edge z, inside a d_step, is taken */                                                \
+    /* The auxiliary store */                                                                                 \
+    X(SAVE_VALUE)      /* the a bytes at [b+x] */                                                             \
+    X(SAVE_WRITE)      /* a record of the z bytes at [b+x] */                                                 \
+    X(SAVE_NUMBER) X(SAVE_BIT) /* x */                                                                        \
+    X(SAVE_PC)                                                                                                \
+    X(TAKE_VALUE) X(TAKE_NUMBER) /* into a */                                                                 \
+    X(IF_TAKEN_BIT)                                                                                           \
+    X(UNSTEP)          /* the pc goes back to x; with fuel left, on to the routine y */                       \
     /* For an observer */                                                                                     \
     X(PRINT)           /* edge z prints the values from c */                                                  \
+    X(TOUCH)           /* of kind a, at b+x, with the detail z; a write is of z items of size y */            \
     X(NOTE)            /* [b+x] is about to become c */
 /* clang-format on */
 
@@ -92,6 +102,27 @@ enum {
 typedef enum { UW_OPERATIONS(UW_OPERATION_NAME) } uw_operation;
 
 enum { UW_FIND_ANYWHERE = 1, UW_FIND_POLL = 2, UW_FIND_KEEP = 4, UW_SEND_SORTED = 1, UW_SEND_INNER = 2 };
+
+/* What a listener is told of, just before it happens unless it says otherwise: with `where` and `detail`. */
+typedef enum {
+    UW_TOUCH_READ, /* offset */
+    UW_TOUCH_WRITE,
+    UW_TOUCH_CHANNEL, /* number: it is looked at */
+    UW_TOUCH_SEND,    /* number, position */
+    UW_TOUCH_RECEIVE,
+    UW_TOUCH_APPEND, /* queue, position */
+    UW_TOUCH_DROP,
+    UW_TOUCH_PROCESSES, /* which ones exist is looked at */
+    UW_TOUCH_RECEIVERS, /* a rendezvous partner is sought */
+    UW_TOUCH_ALL,       /* whether others can move is looked at */
+    UW_TOUCH_BEGIN,     /* frame: it has just been put in */
+    UW_TOUCH_END,
+    UW_TOUCH_EDGE,   /* frame, edge: it is about to be passed */
+    UW_TOUCH_SETTLE, /* the step is made, and silent edges follow */
+    /* Undoing tells of frames, edges, receives and drops once it has put them back, and of these: */
+    UW_TOUCH_RESTORE, /* offset, size: a record has put these bytes back */
+    UW_TOUCH_FAILURE  /* frame, edge */
+} uw_touch_kind;
 
 typedef struct {
     uint16_t op, a, b, c;
@@ -104,19 +135,25 @@ typedef struct {
     const uw_edge *edge;  /* inside a d_step, the inner edge; NULL in an initialiser */
     const uw_edge *offer; /* in a guard routine: the edge being tested, */
     uint32_t resume;      /* and the instruction after that test */
+    bool gates_all;       /* that test is for every option */
 } uw_site;
 
 typedef struct {
     const uw_instruction *guards;
     const uw_instruction *receives; /* offers only what can take a rendezvous; NULL if nothing can */
+    const uw_instruction *arrivals; /* undoes the edge that led here; only with `saves` */
     const uw_point *point;
     uint32_t frame_size, unit_bits;
     bool silent;
 } uw_stand;
 
 typedef struct {
-    bool prints; /* compute what is printed, and tell the observer */
-    bool notes;  /* tell the observer of each write */
+    bool prints;     /* compute what is printed, and tell the observer */
+    bool notes;      /* tell the observer of each write */
+    bool footprints; /* tell the listener of each access */
+    bool saves;      /* fill the auxiliary store, and have inverse routines */
+    bool runs_alone; /* with fuel, go on from step to step; it must be given only to the one thread that can
+                        move */
     bool ignore_assertions;
     bool merges; /* for a search: in an atomic sequence, a step may run into the next without ending */
     const bool *forgotten; /* by variable: globals whose value must not outlast a transition. May be NULL. */
@@ -136,6 +173,7 @@ typedef struct {
     const bool *assigned;           /* by variable: some step writes it */
     int64_t constants[UW_FIRST_TEMPORARY];
     uint32_t register_count;
+    uint64_t fingerprint; /* with `saves`: the same for programs that mean the same by their saved data */
     bool has_children, has_silent_edges, has_picks;
     bool is_flat;  /* a state's frames follow from their pcs alone, and nothing comes after them */
     bool is_plain; /* a step is its effect and nothing more: no silent edges, and no _last */

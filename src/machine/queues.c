@@ -1,28 +1,52 @@
 /* Unbounded queues. Their lengths are among the globals, and their items at the end of the state. */
 #include <stdlib.h>
 
+#include "machine/records.h"
 #include "machine/runtime.h"
 
-static void change_length(uw_machine *m, uint32_t queue, int32_t change) {
-    const uw_variable *variable = m->program->layout.queues.items[queue];
-    uint8_t *length = m->state.items + m->program->layout.offsets[variable->id];
-    uw_write_i32(length, uw_read_i32(length) + change);
+static uint8_t *length_at(const uw_machine *m, uint32_t queue) {
+    return m->state.items + m->program->layout.offsets[m->program->layout.queues.items[queue]->id];
+}
+
+uint32_t uw_queue_length(const uw_machine *m, uint32_t index) {
+    return uw_read_u32(length_at(m, index));
+}
+
+bool uw_insert_item(uw_machine *m, uint32_t queue, uint32_t position, int64_t value) {
+    size_t offset = uw_queue_offset(m, queue) + (size_t)position * UW_QUEUE_ITEM;
+    if (!uw_insert_bytes(m, offset, UW_QUEUE_ITEM))
+        return false;
+    uw_write_i64(m->state.items + offset, value);
+    uw_write_u32(length_at(m, queue), uw_queue_length(m, queue) + 1);
+    return true;
+}
+
+void uw_remove_item(uw_machine *m, uint32_t queue, uint32_t position) {
+    uw_remove_bytes(m, uw_queue_offset(m, queue) + (size_t)position * UW_QUEUE_ITEM, UW_QUEUE_ITEM);
+    uw_write_u32(length_at(m, queue), uw_queue_length(m, queue) - 1);
+}
+
+static void announce(const uw_machine *m, uint32_t queue) {
     if (m->observer.queued)
-        m->observer.queued(m->observer.context, variable);
+        m->observer.queued(m->observer.context, m->program->layout.queues.items[queue]);
 }
 
 bool uw_append_item(uw_machine *m, uint32_t queue, int64_t value) {
-    uint32_t end = uw_queue_offset(m, queue + 1);
-    if (!uw_insert_bytes(m, end, UW_QUEUE_ITEM))
+    uw_touch(m, UW_TOUCH_APPEND, queue, uw_queue_length(m, queue));
+    if (!uw_insert_item(m, queue, uw_queue_length(m, queue), value))
         return false;
-    uw_write_i64(m->state.items + end, value);
-    change_length(m, queue, 1);
+    if (m->store)
+        uw_record(m->store, UW_RECORD_APPEND, queue);
+    announce(m, queue);
     return true;
 }
 
 void uw_drop_item(uw_machine *m, uint32_t queue, int64_t position) {
-    uw_remove_bytes(m, uw_queue_offset(m, queue) + (size_t)position * UW_QUEUE_ITEM, UW_QUEUE_ITEM);
-    change_length(m, queue, -1);
+    uw_touch(m, UW_TOUCH_DROP, queue, (uint32_t)position);
+    if (m->store)
+        uw_record_drop(m, queue, (uint32_t)position);
+    uw_remove_item(m, queue, (uint32_t)position);
+    announce(m, queue);
 }
 
 /* While they are sorted, the moves keep their item in `value` and its position in `span`. */
@@ -37,7 +61,7 @@ static int by_item(const void *left, const void *right) {
 bool uw_offer_items(uw_machine *m, uint32_t frame, uint32_t edge, uint32_t queue) {
     size_t first = m->moves.count;
     uint32_t start = uw_queue_offset(m, queue);
-    uint32_t length = (uw_queue_offset(m, queue + 1) - start) / UW_QUEUE_ITEM;
+    uint32_t length = uw_queue_length(m, queue);
     for (size_t i = 0; i < length; i++) {
         uw_move *move = uw_push_move(m, frame, edge);
         if (!move)

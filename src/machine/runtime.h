@@ -20,6 +20,11 @@ static inline bool uw_may_go_on(uw_machine *m) {
            uw_fail(m, UW_FAULT_INTERRUPTED, 0);
 }
 
+static inline void uw_touch(const uw_machine *m, uw_touch_kind kind, uint32_t where, uint32_t detail) {
+    if (__builtin_expect(m->listener.touched != NULL, 0))
+        m->listener.touched(m->listener.context, &(uw_touch_event){kind, where, detail, UW_NOBODY, NULL});
+}
+
 /* Pushes a plain move, to be filled in further. NULL if memory has run out. */
 static inline uw_move *uw_push_move(uw_machine *m, uint32_t frame, uint32_t edge) {
     if (!UW_RESERVE(m->budget, m->moves, m->moves.count + 1)) {
@@ -47,7 +52,12 @@ bool uw_start_child(uw_machine *m, uint32_t parent, const uw_unit *unit, const i
 bool uw_start_children(uw_machine *m, uint32_t parent, const uw_unit *unit, int64_t first, int64_t last,
                        bool dormant);
 void uw_wake(uw_machine *m, uint32_t frame);
-void uw_remove_frame(uw_machine *m, uint32_t frame);
+void uw_exit(uw_machine *m, uint32_t frame);
+/* These four neither save nor tell. The frames removed must be siblings without children. */
+void uw_remove_frames(uw_machine *m, uint32_t first, uint32_t count);
+void uw_put_frame_at(uw_machine *m, uint32_t frame, const uw_point *point);
+void uw_count_children(uw_machine *m, uint32_t parent, int32_t change);
+uint32_t uw_frame_offset(const uw_machine *m, uint32_t frame); /* or the end of the frames */
 bool uw_offer_children(uw_machine *m, uint32_t frame, uint32_t edge);
 /* The process with that pid, or the first of the unit; UW_NOBODY if there is none, or it is of another unit.
  */
@@ -58,7 +68,15 @@ bool uw_append_item(uw_machine *m, uint32_t queue, int64_t value);
 void uw_drop_item(uw_machine *m, uint32_t queue, int64_t position);
 bool uw_offer_items(uw_machine *m, uint32_t frame, uint32_t edge, uint32_t queue);
 
-/* channels.c: each takes its instruction and the registers. */
+/* The same changes, without saving or telling. */
+bool uw_insert_item(uw_machine *m, uint32_t queue, uint32_t position, int64_t value);
+void uw_remove_item(uw_machine *m, uint32_t queue, uint32_t position);
+
+/* channels.c */
+/* These lengthen and shorten a channel, without saving or telling. */
+uint8_t *uw_open_slot(uw_machine *m, const uw_channel *channel, uint32_t position);
+void uw_close_slot(uw_machine *m, const uw_channel *channel, uint32_t position);
+/* Each of the rest takes its instruction and the registers. */
 enum { UW_NO_MESSAGE = -1, UW_FIND_FAILED = -2 };
 int64_t uw_find_message(uw_machine *m, const uw_channel *channel, const uw_instruction *find,
                         const int64_t *registers);

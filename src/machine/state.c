@@ -48,7 +48,7 @@ static void place_in_tree(uw_machine *m, uint32_t index, const uw_unit *unit) {
     if (parent == UW_NOBODY)
         return;
     frame->depth = frames[parent].depth + 1;
-    frame->calls = frames[parent].calls + (unit->kind == UW_UNIT_PROCEDURE && !unit->is_iteration);
+    frame->calls = frames[parent].calls + uw_is_call(unit);
     frame->in_atomic = frames[parent].in_atomic || uw_stand_of(m, parent)->point->in_atomic;
     while (uw_unit_of(m, frame->outer) != unit->outer)
         frame->outer = frames[frame->outer].outer;
@@ -182,42 +182,4 @@ bool uw_watch_for_loop(uw_machine *m, uw_loop_watch *watch, uint64_t position, b
         watch->position = position;
     }
     return watch->visits % 256 != 0 || uw_may_go_on(m);
-}
-
-/* ---- Finding things ---- */
-
-uint32_t uw_subtree_end(const uw_machine *m, uint32_t frame) {
-    uint32_t end = frame + 1;
-    while (m->program->has_children && end < m->frames.count &&
-           m->frames.items[end].depth > m->frames.items[frame].depth)
-        end++;
-    return end;
-}
-
-uint32_t uw_variable_offset(const uw_machine *m, const uw_variable *variable, uint32_t frame) {
-    uint32_t offset = m->program->layout.offsets[variable->id];
-    if (!variable->owner)
-        return offset;
-    while (uw_unit_of(m, frame) != variable->owner)
-        frame = m->frames.items[frame].outer;
-    return m->frames.items[frame].offset + offset;
-}
-
-uint32_t uw_queue_offset(const uw_machine *m, uint32_t index) {
-    const uw_layout *layout = &m->program->layout;
-    uint32_t offset = m->frames_end + UW_QUEUE_GAP;
-    for (uint32_t i = 0; i < index; i++)
-        offset += UW_QUEUE_ITEM * uw_read_u32(m->state.items + layout->offsets[layout->queues.items[i]->id]);
-    return offset;
-}
-
-void uw_name_thread(const uw_machine *m, uint32_t frame, uw_text *name) {
-    while (uw_unit_of(m, frame)->kind == UW_UNIT_PROCEDURE)
-        frame = m->frames.items[frame].parent;
-    const uw_variable *number = uw_unit_of(m, frame)->number;
-    if (number) {
-        uw_name_thread(m, m->frames.items[frame].parent, name);
-        uw_text_add(name, ".");
-    }
-    uw_text_number(name, number ? uw_read_u32(m->state.items + uw_variable_offset(m, number, frame)) : frame);
 }

@@ -26,6 +26,15 @@ bool uw_expand(uw_expander *x) {
     return uw_offer_all(x->machine) && push_fork(x, 0);
 }
 
+static bool is_back_at_open_fork(const uw_expander *x) {
+    const uw_machine *m = x->machine;
+    for (const uw_fork *fork = x->forks.items + 1; fork <= x->fork; fork++)
+        if (fork->state.holder == m->holder && fork->state.size == m->state.count &&
+            memcmp(m->saved.items + fork->state.at, m->state.items, m->state.count) == 0)
+            return true;
+    return false;
+}
+
 /* Sets `is_new` unless this expansion is known to have been here, with the same holder. */
 static bool visit_fork(uw_expander *x, bool *is_new) {
     uw_machine *m = x->machine;
@@ -42,6 +51,8 @@ static bool visit_fork(uw_expander *x, bool *is_new) {
         uw_byte_set_add(m->budget, &x->seen, m->state.items, m->state.count + sizeof m->holder);
     uw_write_u32(end, 0);
     *is_new = result == UW_SET_ADDED;
+    if (x->watches_loops && result == UW_SET_PRESENT && !x->endless && is_back_at_open_fork(x))
+        x->endless = uw_stand_of(m, m->holder)->point;
     return result != UW_SET_FULL || uw_fail(m, UW_FAULT_MEMORY, 0);
 }
 
@@ -53,8 +64,10 @@ static uw_status run_on(uw_expander *x, size_t first_move) {
         bool repeated = false;
         if (!uw_watch_for_loop(m, &x->watch, m->holder, &repeated) || (!repeated && !uw_offer_held(m)))
             return UW_FAULTED;
-        if (repeated)
+        if (repeated) {
+            x->endless = uw_stand_of(m, m->holder)->point;
             return UW_HELD;
+        }
         if (m->moves.count == first_move)
             return UW_RELEASED;
         if (m->moves.count > first_move + 1 || m->moves.items[first_move].span)

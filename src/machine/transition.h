@@ -26,6 +26,9 @@ typedef struct {
     uint64_t forks_met;  /* in this expansion */
     uw_byte_set seen;    /* forks inside a long atomic sequence, which may loop or join up again */
     uw_loop_watch watch; /* a sequence without forks may loop too */
+    bool watches_loops;  /* given: set `endless` for loops through forks too */
+    const uw_point
+        *endless; /* where an atomic sequence was found able to loop for ever; it is never cleared */
 } uw_expander;
 
 typedef enum {

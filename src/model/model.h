@@ -17,6 +17,7 @@ typedef struct {
     const uw_point *target; /* NULL if the frame goes, or if the edge leaves a UW_DO_SEQUENCE */
     bool silent;            /* takes no step: it is passed as soon as it can be */
     bool keeps_control;     /* it stays inside an atomic section */
+    bool overwrites_zero;   /* the place that it assigns always holds 0 before */
     bool inner;             /* part of a UW_DO_SEQUENCE */
     bool implied;           /* no statement of the user's, so never reported as unreached */
 } uw_edge;
@@ -124,6 +125,10 @@ uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *
                                    const uw_type *type);
 uw_point *uw_model_add_point(uw_model *model, uw_unit *unit);
 uw_edge *uw_model_add_edge(uw_model *model, const uw_unit *unit, const uw_node *node);
+
+static inline bool uw_is_call(const uw_unit *unit) {
+    return unit->kind == UW_UNIT_PROCEDURE && !unit->is_iteration;
+}
 
 /* The edge's first action, or one that does nothing. */
 const uw_action *uw_edge_action(const uw_edge *edge);

@@ -89,7 +89,7 @@ class Reports(ProgramTest):
             (["--thread", "2"], "did you mean '--threads'"),
             (["--threads", "0"], "from 1 to"),
             (["--memory", "lots"], "size"),
-            (["--seed", "1"], "'run' only"),
+            (["--seed", "1"], "of 'run', not"),
             (["--property", "ltl:p"], "no property"),
         ]:
             self.assertIn(cause, self.ask("check", "m.pml", *words)["errors"][0]["message"])

@@ -113,6 +113,7 @@ static destination lower_step(builder b, const uw_node *node, destination next) 
     else if (node->action.kind != UW_DO_NOTHING)
         UW_PUSH(b.arena, edge->actions, node->action);
     edge->implied |= node->kind == UW_NODE_REMOVAL;
+    edge->overwrites_zero = node->kind == UW_NODE_DECLARATION;
     return at(point);
 }
 

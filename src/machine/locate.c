@@ -1,0 +1,92 @@
+/* Finding things in a state. */
+#include "machine/machine.h"
+
+uint32_t uw_frame_at(const uw_machine *m, uint32_t offset) {
+    uint32_t after = 0;
+    for (uint32_t end = (uint32_t)m->frames.count; after < end;) {
+        uint32_t middle = after + (end - after) / 2;
+        if (m->frames.items[middle].offset <= offset)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    return after - 1;
+}
+
+uw_location uw_locate(const uw_machine *m, uint32_t offset) {
+    const uw_layout *layout = &m->program->layout;
+    const uw_model *model = m->program->model;
+    uw_location at = {.frame = uw_frame_at(m, offset)};
+    uw_variable_list variables = model->globals;
+    if (at.frame != UW_NOBODY) {
+        variables = uw_unit_of(m, at.frame)->variables;
+        offset -= m->frames.items[at.frame].offset;
+        at.room = model->has_priorities && offset == layout->pc_size;
+    } else if (offset >= layout->last_offset) {
+        at.room = layout->globals.size - offset;
+    }
+    for (uint32_t first = 0, end = variables.count; first < end && !at.variable;) {
+        uint32_t middle = first + (end - first) / 2;
+        const uw_variable *variable = variables.items[middle];
+        uint32_t start = layout->offsets[variable->id];
+        if (offset < start)
+            end = middle;
+        else if (offset - start >= variable->type->size)
+            first = middle + 1;
+        else
+            at = (uw_location){at.frame, variable, offset - start, start + variable->type->size - offset};
+    }
+    return at;
+}
+
+uint32_t uw_thread_frame(const uw_machine *m, uint32_t frame) {
+    while (uw_unit_of(m, frame)->kind == UW_UNIT_PROCEDURE)
+        frame = m->frames.items[frame].parent;
+    return frame;
+}
+
+/* Every other frame must be an ancestor, with nothing to do but wait for its children. */
+bool uw_is_alone(const uw_machine *m, uint32_t frame) {
+    if (frame + 1 != m->frames.count ||
+        (frame && (!m->program->has_children || m->frames.items[frame].depth != frame)))
+        return false;
+    for (uint32_t above = 0; above < frame; above++)
+        if (uw_stand_of(m, above)->point->options.count > 1)
+            return false;
+    return true;
+}
+
+uint32_t uw_subtree_end(const uw_machine *m, uint32_t frame) {
+    uint32_t end = frame + 1;
+    while (m->program->has_children && end < m->frames.count &&
+           m->frames.items[end].depth > m->frames.items[frame].depth)
+        end++;
+    return end;
+}
+
+uint32_t uw_variable_offset(const uw_machine *m, const uw_variable *variable, uint32_t frame) {
+    uint32_t offset = m->program->layout.offsets[variable->id];
+    if (!variable->owner)
+        return offset;
+    while (uw_unit_of(m, frame) != variable->owner)
+        frame = m->frames.items[frame].outer;
+    return m->frames.items[frame].offset + offset;
+}
+
+uint32_t uw_queue_offset(const uw_machine *m, uint32_t index) {
+    const uw_layout *layout = &m->program->layout;
+    uint32_t offset = m->frames_end + UW_QUEUE_GAP;
+    for (uint32_t i = 0; i < index; i++)
+        offset += UW_QUEUE_ITEM * uw_read_u32(m->state.items + layout->offsets[layout->queues.items[i]->id]);
+    return offset;
+}
+
+void uw_name_thread(const uw_machine *m, uint32_t frame, uw_text *name) {
+    frame = uw_thread_frame(m, frame);
+    const uw_variable *number = uw_unit_of(m, frame)->number;
+    if (number) {
+        uw_name_thread(m, m->frames.items[frame].parent, name);
+        uw_text_add(name, ".");
+    }
+    uw_text_number(name, number ? uw_read_u32(m->state.items + uw_variable_offset(m, number, frame)) : frame);
+}
