@@ -17,8 +17,9 @@ static const option own_options[] = {
     {"--property", "NAME", TEXT, (void *)&flags.property,
      "only this one: safety, ltl:NAME, never, accept or progress", 0, 0},
     {"--ltl", "FORMULA", TEXT, (void *)&flags.formula,
-     "a formula to check (not possible yet: the answer is incomplete)", 0, 0},
-    {"--fair", NULL, FLAG, &flags.fair, "assume weak fairness; safety does not depend on it", 0, 0},
+     "check this formula instead, as in '[] (req -> <> ack)'", 0, 0},
+    {"--fair", NULL, FLAG, &flags.fair,
+     "count only cycles in which every thread that stays able to move does", 0, 0},
     {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, "do not count a deadlock as an error", 0, 0},
     {"--outcomes", NULL, FLAG, &flags.outcomes,
      "go on past errors, and list the final values of every good run", 0, 0},
@@ -52,7 +53,7 @@ static bool show_progress(void *context, const uw_progress *progress) {
     return !is_interrupted();
 }
 
-static bool has_searched(const uw_check_result *result) {
+static bool has_checked_safety(const uw_check_result *result) {
     return strcmp(result->properties[0].name, "safety") == 0;
 }
 
@@ -88,36 +89,74 @@ static void print_outcomes(const uw_check_result *result) {
     putchar('\n');
 }
 
-static void print_property(const command *c, const uw_check_result *result,
-                           const uw_property_result *property) {
-    printf("%s: ", property->name);
-    print_verdict(property->verdict);
-    if (property->verdict == UW_OK) {
+static void print_success(const command *c, const char *name) {
+    if (strcmp(name, "safety") == 0) {
         printf(" (no %s%sruntime error in any schedule%s)",
                c->no_assert        ? ""
                : flags.no_deadlock ? "failed assertion or "
                                    : "failed assertion, ",
                flags.no_deadlock ? "" : "deadlock or ",
                c->no_assert || flags.no_deadlock ? "; the rest was left out" : "");
+        return;
+    }
+    const char *fair = flags.fair ? "weakly fair " : "";
+    if (strncmp(name, "ltl", strlen("ltl")) == 0)
+        printf(" (it holds on every %srun)", fair);
+    else if (strcmp(name, "progress") == 0)
+        printf(" (every %scycle has a process at a progress label)", fair);
+    else if (strcmp(name, "accept") == 0)
+        printf(" (no %srun is at an accept label again and again)", fair);
+    else
+        printf(" (the claim accepts no %srun)", fair);
+}
+
+static void print_remark(const char *remark) {
+    if (remark) {
+        fputs("\n  ", stdout);
+        put_text(stdout, remark);
+    }
+}
+
+static void print_property(const command *c, const uw_property_result *property) {
+    put_text(stdout, property->name);
+    fputs(": ", stdout);
+    print_verdict(property->verdict);
+    if (property->verdict == UW_OK) {
+        print_success(c, property->name);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
         printf(" (not checked: %s)", limit_reason(property->limit));
     } else if (property->verdict == UW_INCOMPLETE) {
         printf(" (the search stopped because %s; a bug may lie in what is left)",
                limit_reason(property->limit));
-    } else if (result->counterexample) {
+    } else {
         fputs(" after ", stdout);
-        put_count(stdout, result->counterexample->steps, "step");
+        put_count(stdout, property->steps, "step");
+        fputs(property->has_stopped ? " (the system stops there, and its last state lasts for ever)" : "",
+              stdout);
     }
-    if (property->note) {
-        fputs("\n  ", stdout);
-        put_text(stdout, property->note);
-    }
+    print_remark(property->advice);
+    print_remark(property->note);
     putchar('\n');
+}
+
+/* The trail is the first violation's. */
+static void point_to_other_violations(const uw_check_result *result) {
+    const char *shown = NULL;
+    for (const uw_property_result *p = result->properties; p < result->properties + result->property_count;
+         p++) {
+        if (shown && uw_verdict_is_violation(p->verdict)) {
+            printf("The run above is for %s. To see another, add --property ", shown);
+            put_shell_word(stdout, p->name);
+            putchar('\n');
+            return;
+        }
+        shown = uw_verdict_is_violation(p->verdict) ? p->name : shown;
+    }
 }
 
 static void print_totals(const uw_check_result *result) {
     put_count(stdout, result->totals.states, "state");
-    if (result->properties[0].limit) {
+    if (result->limit && result->totals.waiting) {
         fputs(" (", stdout);
         put_count(stdout, result->totals.waiting, NULL);
         fputs(" still waiting)", stdout);
@@ -138,13 +177,15 @@ static void print_result(const command *c, const uw_check_result *result, const 
         putchar('\n');
     }
     print_unreached(result);
-    if (flags.outcomes && has_searched(result))
+    if (flags.outcomes && has_checked_safety(result))
         print_outcomes(result);
     for (size_t i = 0; i < result->property_count; i++)
-        print_property(c, result, &result->properties[i]);
-    if (has_searched(result))
+        print_property(c, &result->properties[i]);
+    if (result->totals.states)
         print_totals(result);
-    if (result->verdict == UW_INCOMPLETE && result->properties[0].verdict == UW_OK)
+    point_to_other_violations(result);
+    if (result->verdict == UW_INCOMPLETE && has_checked_safety(result) &&
+        result->properties[0].verdict == UW_OK)
         puts("To ask about safety alone, add --property safety.");
     if (trail_path) {
         fputs("Replay it with: unweave run ", stdout);
@@ -155,16 +196,33 @@ static void print_result(const command *c, const uw_check_result *result, const 
 
 /* ---- For programs ---- */
 
+static json_t *property_as_json(const uw_property_result *property) {
+    json_t *answer = json_answer(property->verdict, property->limit);
+    json_object_set_new(answer, "name", json_text(property->name));
+    json_object_set_new(answer, "states", json_count(property->states));
+    if (property->note)
+        json_object_set_new(answer, "note", json_text(property->note));
+    if (property->advice)
+        json_object_set_new(answer, "advice", json_text(property->advice));
+    if (uw_verdict_is_violation(property->verdict))
+        json_object_set_new(answer, "steps", json_count(property->steps));
+    if (property->verdict == UW_CYCLE) {
+        json_t *starved = json_array();
+        for (size_t i = 0; i < property->starved_count; i++)
+            json_array_append_new(starved, json_text(property->starved[i]));
+        json_object_set_new(answer, "starved", starved);
+        json_object_set_new(answer, "stopped", json_boolean(property->has_stopped));
+    }
+    if (property->starved_count)
+        json_object_set_new(answer, "if_fair", json_text(uw_verdict_name(property->if_fair)));
+    return answer;
+}
+
 static json_t *result_as_json(const uw_check_result *result, const char *trail_path) {
     json_t *answer = json_answer(result->verdict, result->limit);
     json_t *properties = json_array();
-    for (size_t i = 0; i < result->property_count; i++) {
-        json_t *property = json_answer(result->properties[i].verdict, result->properties[i].limit);
-        json_object_set_new(property, "name", json_text(result->properties[i].name));
-        if (result->properties[i].note)
-            json_object_set_new(property, "note", json_text(result->properties[i].note));
-        json_array_append_new(properties, property);
-    }
+    for (size_t i = 0; i < result->property_count; i++)
+        json_array_append_new(properties, property_as_json(&result->properties[i]));
     json_object_set_new(answer, "properties", properties);
     json_object_set_new(answer, "states", json_count(result->totals.states));
     json_object_set_new(answer, "transitions", json_count(result->totals.transitions));
@@ -176,9 +234,9 @@ static json_t *result_as_json(const uw_check_result *result, const char *trail_p
         json_object_set_new(answer, "steps", json_count(result->counterexample->steps));
         json_add_story(answer, result->counterexample);
     }
-    if (has_searched(result) && result->properties[0].verdict == UW_OK)
+    if (has_checked_safety(result) && result->properties[0].verdict == UW_OK)
         json_object_set_new(answer, "unreached", json_statements(result->unreached, result->unreached_count));
-    if (flags.outcomes && has_searched(result)) {
+    if (flags.outcomes && has_checked_safety(result)) {
         uw_value list = {.kind = UW_VALUE_LIST, .items = result->outcomes, .count = result->outcome_count};
         json_object_set_new(answer, "outcomes", json_value(&list));
     }
@@ -198,7 +256,8 @@ static int check_model(const command *c, const uw_model *model, uw_diagnostics *
                                 .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN),
                                 .progress = show_progress,
                                 .context = &line,
-                                .no_reduce = flags.no_reduce};
+                                .no_reduce = flags.no_reduce,
+                                .fair = flags.fair};
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_check_result *result = uw_check(model, &options, diagnostics);
@@ -229,7 +288,7 @@ static int check_file(const command *c, uw_diagnostics *diagnostics) {
 
 const verb check_verb = {"check",
                          "FILE",
-                         "search every schedule for failed assertions, deadlocks and runtime errors",
+                         "search every schedule for errors, and for runs that break a property",
                          own_options,
                          "--no-assert|--timeout|--trail|--show|--json|" LOAD_OPTIONS,
                          check_file};

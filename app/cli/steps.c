@@ -157,6 +157,15 @@ static void print_step(const table *t, const uw_step *step, style emphasis) {
     }
 }
 
+static void print_rule(const table *t, const char *text) {
+    set_style(stdout, YELLOW);
+    for (size_t i = 0; i < t->step_width + GAP + t->line_width; i++)
+        putchar('-');
+    printf("%*s%s", GAP, "", text);
+    set_style(stdout, PLAIN);
+    putchar('\n');
+}
+
 void print_steps(const uw_run_result *run, const char *main_file) {
     if (!run->shown_count)
         return;
@@ -170,7 +179,15 @@ void print_steps(const uw_run_result *run, const char *main_file) {
         puts(" (--show all for the rest):");
     }
     print_header(&t);
-    for (size_t i = 0; i < run->shown_count; i++)
+    for (size_t i = 0; i < run->shown_count; i++) {
+        if (run->has_cycle && run->shown[i].number == run->cycle_start)
+            print_rule(&t, "the cycle starts here");
         print_step(&t, &run->shown[i], run->failure && i + 1 == run->shown_count ? RED : PLAIN);
+    }
+    if (run->has_cycle && run->cycle_start < run->steps) {
+        char text[64];
+        snprintf(text, sizeof text, "and again from step %" PRIu64 ", for ever", run->cycle_start);
+        print_rule(&t, text);
+    }
     putchar('\n');
 }

@@ -21,6 +21,7 @@ typedef struct {
     bool (*progress)(void *context, const uw_progress *progress);
     void *context;
     bool no_reduce; /* search the whole model, and store every state */
+    bool fair; /* weak fairness: a cycle counts only if each thread moves in it, or is unable to somewhere */
 } uw_check_options;
 
 #define UW_MAX_THREADS 1024
@@ -29,7 +30,15 @@ typedef struct {
     const char *name;
     uw_verdict verdict;
     uw_limit limit;
-    const char *note; /* how the answer was reached, if that is worth saying; else NULL */
+    const char *note;           /* how the answer was reached, if that is worth saying; else NULL */
+    const char *advice;         /* sentences that explain the verdict, or NULL */
+    uint64_t states;            /* that its search stored */
+    uint64_t steps;             /* in the run that violates it */
+    bool has_stopped;           /* its cycle is the last state of a run that has stopped */
+    const char *const *starved; /* the threads that could move all through its cycle, and never do */
+    size_t starved_count;
+    uw_verdict
+        if_fair; /* with starved threads: the verdict under weak fairness, or incomplete if not known */
 } uw_property_result;
 
 typedef struct {
@@ -39,14 +48,14 @@ typedef struct {
     size_t property_count;
     uw_progress totals;
     unsigned threads;
-    const uw_run_result *counterexample; /* already replayed on the machine */
+    const uw_run_result *counterexample; /* of the first violation, already replayed on the machine */
     const uw_statement *unreached;       /* after a complete search without errors */
     size_t unreached_count;
     const uw_value *outcomes; /* records, in ascending order */
     size_t outcome_count;
 } uw_check_result;
 
-/* Returns NULL if the model has no such property. */
+/* Returns NULL if the model has no such property, or a formula is wrong or too large. */
 uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
                           uw_diagnostics *diagnostics);
 void uw_check_result_free(uw_check_result *result);

@@ -5,9 +5,9 @@
 
 #include "base/host.h"
 #include "base/names.h"
-#include "history/run.h"
+#include "front/front.h"
 #include "history/values.h"
-#include "search/safety.h"
+#include "search/checker.h"
 #include "search/unreached.h"
 
 enum { DEFAULT_MEMORY_PERCENT = 85 };
@@ -16,140 +16,148 @@ typedef struct {
     uw_check_result result; /* first, so that the caller's pointer leads back to the rest */
     uw_arena arena;
     uw_run_result *counterexample;
+    uw_model *with_formula;
 } owned_result;
 
 typedef struct {
-    const uw_model *model;
-    const uw_check_options *options;
-    uw_diagnostics *diagnostics;
-    owned_result *owned;
-    uw_budget budget;
-    uw_safety_search search;
+    uw_checker checker;
     uw_machine machine; /* for reading final states */
     UW_LIST(uw_property_result) properties;
-} checker;
+    UW_LIST(uw_claim *) claims; /* by property; NULL where there is none */
+} job;
 
-/* An outcome is kept as values, and the caller is likely to make as much again of it. */
-static size_t outcome_cost(const uw_model *model) {
-    size_t values = 4;
-    UW_EACH (global, model->globals)
-        values += (*global)->type->leaves + 1;
-    return 2 * values * sizeof(uw_value);
-}
+/* ---- One property ---- */
 
-static void release_findings(checker *c) {
-    UW_RELEASE(&c->budget, c->search.path);
-    uw_byte_set_free(&c->budget, &c->search.final_states);
-}
-
-/* A hidden variable is left out of the stored states until a transition reads it before writing it.
- * Then its value matters, and the search starts again with it in. */
-static void search(checker *c, double started) {
-    uw_arena *arena = &c->owned->arena;
-    const uw_model *model = c->model;
-    bool *forgotten = UW_NEW_ARRAY(arena, bool, model->variables.count);
-    UW_EACH (global, model->globals)
-        forgotten[(*global)->id] = (*global)->hidden && !c->options->outcomes && !(*global)->channel &&
-                                   !(*global)->type->has_defaults;
-    uw_compile_options variant = {
-        .ignore_assertions = c->options->ignore_assertions, .merges = true, .forgotten = forgotten};
-    for (;;) {
-        release_findings(c);
-        c->search = (uw_safety_search){.program = uw_compile(arena, model, variant, c->diagnostics),
-                                       .options = c->options,
-                                       .budget = &c->budget,
-                                       .threads = c->owned->result.threads,
-                                       .started = started,
-                                       .outcome_cost = outcome_cost(model),
-                                       .taken = UW_NEW_ARRAY(arena, uint8_t, model->edges.count)};
-        uw_search_safety(&c->search);
-        const uw_variable *needed = c->search.needed;
-        if (!needed)
-            return;
-        forgotten[needed->id] = false;
-        if (c->search.program->assigned[needed->id])
-            uw_warning(
-                c->diagnostics, needed->at,
-                "'%s' is hidden, but one step reads what another left in it, so it is kept in the state; "
-                "Spin's answer for this model can depend on its search order",
-                needed->name);
+/* The first violation is the result's counterexample. */
+static uw_judgement answer(uw_checker *c, uw_question question, uw_property_result *property) {
+    uw_judgement judgement = {0};
+    uw_ask(c, question);
+    property->verdict = c->search.verdict;
+    property->limit = c->search.limit;
+    property->states = c->search.totals.states;
+    if (!uw_verdict_is_violation(property->verdict))
+        return judgement;
+    judgement = uw_confirm(c, question);
+    property->verdict = c->run->verdict;
+    property->steps = c->run->steps;
+    property->has_stopped = c->run->has_cycle && c->run->cycle_start == c->run->steps;
+    if (!c->result->counterexample) {
+        uw_check_adopt(c->result, c->run);
+        c->run = NULL;
     }
-}
-
-/* No finding is reported on the search's word alone. */
-static void replay(checker *c) {
-    uw_run_options options = {.shown_steps = c->options->shown_steps,
-                              .ignore_assertions = c->options->ignore_assertions};
-    uw_run_result *run = c->owned->counterexample =
-        uw_run_decisions(c->model, &options, &c->search.path, c->diagnostics);
-    if (!run || run->limit == UW_LIMIT_MEMORY)
-        uw_arena_escape(&c->owned->arena);
-    if (run->verdict != c->search.verdict)
-        uw_file_error(c->diagnostics, uw_model_path(c->model),
-                      "internal error: the search found '%s', but its trail ends in '%s'; please report this",
-                      uw_verdict_name(c->search.verdict), uw_verdict_name(run->verdict));
-    c->owned->result.counterexample = run;
+    return judgement;
 }
 
 static int compare_outcomes(const void *a, const void *b) {
     return uw_compare_values(a, b);
 }
 
-static void list_outcomes(checker *c) {
-    uw_arena *arena = &c->owned->arena;
+static void list_outcomes(uw_checker *c, uw_machine *m) {
+    uw_arena *arena = c->arena;
     const uw_byte_set *states = &c->search.final_states;
     uw_value *outcomes = UW_NEW_ARRAY(arena, uw_value, states->members.count);
+    uint64_t limit = c->budget.limit;
     c->budget.limit = UINT64_MAX;
-    if (!uw_machine_init(&c->machine, c->search.program, &c->budget))
+    if (!uw_machine_init(m, c->search.program, &c->budget))
         uw_arena_escape(arena);
     for (size_t i = 0; i < states->members.count; i++) {
-        if (!uw_load(&c->machine, states->bytes.items + states->members.items[i].start,
-                     states->members.items[i].size))
+        if (!uw_load(m, states->bytes.items + states->members.items[i].start, states->members.items[i].size))
             uw_arena_escape(arena);
-        outcomes[i] = uw_global_values(arena, &c->machine);
+        outcomes[i] = uw_global_values(arena, m);
     }
     qsort(outcomes, states->members.count, sizeof *outcomes, compare_outcomes);
     size_t count = 0;
     for (size_t i = 0; i < states->members.count; i++)
         if (count == 0 || uw_compare_values(&outcomes[count - 1], &outcomes[i]) != 0)
             outcomes[count++] = outcomes[i];
-    c->owned->result.outcomes = outcomes;
-    c->owned->result.outcome_count = count;
+    c->result->outcomes = outcomes;
+    c->result->outcome_count = count;
+    uw_machine_free(m);
+    uw_release_findings(c);
+    c->budget.limit = limit > c->budget.used ? limit : c->budget.used;
 }
 
-static void check_safety(checker *c, uw_property_result *property) {
-    uw_check_result *result = &c->owned->result;
-    double started = uw_clock();
-    search(c, started);
-    property->verdict = c->search.verdict;
-    property->limit = result->limit = c->search.limit;
-    result->totals = c->search.totals;
-    result->totals.seconds = uw_clock() - started;
-    if (uw_verdict_is_violation(property->verdict))
-        replay(c);
+static void check_safety(job *j, uw_property_result *property) {
+    uw_checker *c = &j->checker;
+    answer(c, (uw_question){0}, property);
     if (property->verdict == UW_OK)
-        result->unreached =
-            uw_find_unreached(&c->owned->arena, c->model, c->search.taken, &result->unreached_count);
+        c->result->unreached =
+            uw_find_unreached(c->arena, c->model, c->search.taken, &c->result->unreached_count);
     if (c->options->outcomes)
-        list_outcomes(c);
+        list_outcomes(c, &j->machine);
 }
 
-/* It stays incomplete unless something checks it. */
-static void add_property(checker *c, const char *name) {
-    UW_PUSH(&c->owned->arena, c->properties,
-            (uw_property_result){name, UW_INCOMPLETE, UW_LIMIT_UNSUPPORTED, NULL});
+static void check_claim(uw_checker *c, uw_claim *claim, uw_property_result *property) {
+    if (claim->refusal) {
+        property->advice = claim->refusal;
+        return;
+    }
+    double started = uw_clock();
+    uw_judgement judgement = answer(c, (uw_question){.claim = claim, .fair = c->options->fair}, property);
+    double seconds = uw_clock() - started;
+    if (property->verdict == UW_OK) {
+        uw_doubt_success(c, claim, seconds);
+    } else if (judgement.starved.count) {
+        uw_advise_on_starving(c, claim, judgement.starved, seconds, property);
+    } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
+        uw_position at = uw_position_shown(c->search.endless->options.items[0].edge->node->at);
+        property->advice =
+            uw_format(c->arena,
+                      "A run can stay for ever in the atomic sequence on line %u, where no property "
+                      "can watch it. On all other runs the property holds.",
+                      (unsigned)uw_position_line(at));
+    }
 }
 
-/* "never" selects "never:NAME" too, and "ltl" every formula. */
-static void select_property(checker *c, const char *name) {
+/* ---- Choosing ---- */
+
+static bool counts_processes(const uw_expr *part, void *unused) {
+    (void)unused;
+    return part->kind == UW_EXPR_THREAD_COUNT;
+}
+
+static void warn_of_process_count(const uw_checker *c, const uw_claim *claim) {
+    const uw_expr *count = uw_find_in_code(c->model, counts_processes, NULL);
+    UW_EACH (atom, claim->automaton.atoms)
+        count = count ? count : uw_expr_find(*atom, counts_processes, NULL);
+    if (count && claim->property->kind != UW_PROPERTY_ACCEPT)
+        uw_warning(
+            c->diagnostics, count->at,
+            "while it checks a claim, Spin counts the claim in '_nr_pr', so its answer can differ; here "
+            "'_nr_pr' counts only processes");
+}
+
+/* "never" selects "never:NAME" too, and "ltl" every formula, unless the model came with one of that name. */
+static bool is_selected(const uw_checker *c, const char *name) {
     const char *wanted = c->options->property;
-    if (wanted ? uw_starts_with(name, wanted) && (name[strlen(wanted)] == '\0' || name[strlen(wanted)] == ':')
-               : !c->options->formula)
-        add_property(c, name);
+    if (c->options->formula && strcmp(name, "ltl") == 0)
+        return true;
+    if (!wanted)
+        return !c->options->formula;
+    bool is_exact = !c->options->formula && c->model->inputs.formula && strcmp(wanted, "ltl") == 0;
+    return uw_starts_with(name, wanted) &&
+           (name[strlen(wanted)] == '\0' || (name[strlen(wanted)] == ':' && !is_exact));
 }
 
-static void report_unknown_property(checker *c) {
-    uw_text names = {.arena = &c->owned->arena};
+/* It stays incomplete unless something checks it. Claims are all made first, so that a refusal is quick. */
+static void select_property(job *j, const char *name, const uw_property *property) {
+    uw_checker *c = &j->checker;
+    if (!is_selected(c, name))
+        return;
+    uw_claim *claim = property && property->kind != UW_PROPERTY_DETERMINISTIC
+                          ? uw_make_claim(c->arena, c->model, property, c->diagnostics)
+                          : NULL;
+    if (claim)
+        warn_of_process_count(c, claim);
+    UW_PUSH(c->arena, j->claims, claim);
+    UW_PUSH(
+        c->arena, j->properties,
+        (uw_property_result){
+            .name = name, .verdict = UW_INCOMPLETE, .limit = UW_LIMIT_UNSUPPORTED, .if_fair = UW_INCOMPLETE});
+}
+
+static void report_unknown_property(const uw_checker *c) {
+    uw_text names = {.arena = c->arena};
     UW_EACH (property, c->model->properties) {
         uw_text_add(&names, ", ");
         uw_text_add(&names, property->name);
@@ -160,23 +168,27 @@ static void report_unknown_property(checker *c) {
 }
 
 static void check(void *context) {
-    checker *c = context;
-    uw_check_result *result = &c->owned->result;
-    select_property(c, "safety");
-    bool checks_safety = c->properties.count > 0;
+    job *j = context;
+    uw_checker *c = &j->checker;
+    uw_check_result *result = c->result;
+    select_property(j, "safety", NULL);
+    bool checks_safety = j->properties.count > 0;
     UW_EACH (property, c->model->properties)
-        select_property(c, property->name);
-    if (c->options->property && !c->properties.count) {
+        select_property(j, property->name, property);
+    const char *wanted = c->options->property;
+    if (wanted && j->properties.count == (c->options->formula && strcmp(wanted, "ltl") != 0)) {
         report_unknown_property(c);
         return;
     }
-    if (c->options->formula)
-        add_property(c, "ltl");
     if (checks_safety)
-        check_safety(c, c->properties.items);
-    result->properties = c->properties.items;
-    result->property_count = c->properties.count;
-    UW_EACH (property, c->properties) {
+        check_safety(j, j->properties.items);
+    for (uint32_t i = 0; i < j->claims.count; i++)
+        if (j->claims.items[i])
+            check_claim(c, j->claims.items[i], &j->properties.items[i]);
+    result->totals.seconds = uw_clock() - c->started;
+    result->properties = j->properties.items;
+    result->property_count = j->properties.count;
+    UW_EACH (property, j->properties) {
         if (result->verdict == UW_OK ||
             (result->verdict == UW_INCOMPLETE && uw_verdict_is_violation(property->verdict))) {
             result->verdict = property->verdict;
@@ -192,17 +204,22 @@ uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *o
         uw_out_of_memory(diagnostics);
         return NULL;
     }
+    if (options->formula)
+        model = owned->with_formula = uw_model_with_formula(model, options->formula, diagnostics);
     unsigned threads = options->threads ? options->threads : uw_core_count();
     owned->result.threads = threads < UW_MAX_THREADS ? threads : UW_MAX_THREADS;
-    checker c = {.model = model,
-                 .options = options,
-                 .diagnostics = diagnostics,
-                 .owned = owned,
-                 .budget.limit =
-                     options->memory ? options->memory : uw_free_memory() / 100 * DEFAULT_MEMORY_PERCENT};
-    bool checked = uw_attempt(&owned->arena, diagnostics, check, &c);
-    release_findings(&c);
-    uw_machine_free(&c.machine);
+    uint64_t memory = options->memory ? options->memory : uw_free_memory() / 100 * DEFAULT_MEMORY_PERCENT;
+    job j = {.checker = {.model = model,
+                         .options = options,
+                         .diagnostics = diagnostics,
+                         .result = &owned->result,
+                         .arena = &owned->arena,
+                         .started = uw_clock(),
+                         .budget.limit = memory}};
+    bool checked = model && uw_attempt(&owned->arena, diagnostics, check, &j);
+    uw_release_findings(&j.checker);
+    uw_run_result_free(j.checker.run);
+    uw_machine_free(&j.machine);
     if (checked)
         return &owned->result;
     uw_check_result_free(&owned->result);
@@ -224,6 +241,7 @@ void uw_check_result_free(uw_check_result *result) {
     if (owned) {
         uw_run_result_free(owned->counterexample);
         uw_arena_free(&owned->arena);
+        uw_model_free(owned->with_formula);
     }
     free(owned);
 }

@@ -3,7 +3,7 @@
 #include <time.h>
 
 enum {
-    CHUNK = 256, /* states that a thread takes at a time */
+
     /* Up to here one thread works alone, so a small model always gives the same, shortest trail. */
     STATES_BEFORE_SHARING = 20000,
     WAITING_BEFORE_SHARING = 64
@@ -101,9 +101,13 @@ static bool is_worth_sharing(const uw_frontier *f) {
     return f->totals.states >= STATES_BEFORE_SHARING && f->totals.waiting >= WAITING_BEFORE_SHARING;
 }
 
+static bool has_met_goal(const uw_frontier *f) {
+    return f->goal && f->totals.states >= f->goal;
+}
+
 static uw_range dequeue(uw_frontier *f) {
     uw_range *front = &f->queue.items[f->head];
-    uw_range taken = {front->first, front->count < CHUNK ? front->count : CHUNK};
+    uw_range taken = {front->first, front->count < UW_CHUNK_STATES ? front->count : UW_CHUNK_STATES};
     front->first += taken.count;
     front->count -= taken.count;
     f->head += front->count == 0;
@@ -129,7 +133,11 @@ bool uw_frontier_next(uw_frontier *frontier, uw_hand *hand) {
             stop(f, UW_LIMIT_NONE);
         } else if (atomic_load(&f->store->wants_rebuild)) {
             rebuild(f, hand);
-        } else if (f->totals.waiting && (hand->index == 0 || f->totals.states >= STATES_BEFORE_SHARING)) {
+        } else if (has_met_goal(f) && !f->busy) {
+            f->is_on_break = true;
+            stop(f, UW_LIMIT_NONE);
+        } else if (f->totals.waiting && !has_met_goal(f) &&
+                   (hand->index == 0 || f->totals.states >= STATES_BEFORE_SHARING)) {
             hand->parents = dequeue(f);
             f->busy++;
         } else {
@@ -159,6 +167,11 @@ void uw_frontier_stop(uw_frontier *frontier, uw_limit limit) {
     pthread_mutex_lock(&frontier->lock);
     stop(frontier, limit);
     pthread_mutex_unlock(&frontier->lock);
+}
+
+void uw_frontier_resume(uw_frontier *frontier, uint64_t goal) {
+    frontier->goal = goal;
+    frontier->is_on_break = frontier->stopped = false;
 }
 
 bool uw_frontier_wait(uw_frontier *frontier, double seconds, uw_progress *totals) {

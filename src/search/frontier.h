@@ -6,6 +6,8 @@
 #include "search/store.h"
 #include "unweave.h"
 
+enum { UW_CHUNK_STATES = 256 }; /* that a thread takes at a time */
+
 /* Each of the children is a successor of one of the parents. */
 typedef struct {
     uw_range children, parents;
@@ -24,7 +26,8 @@ typedef struct {
     size_t head;
     UW_BUFFER(uw_lineage) lineage; /* parents come before their children */
     uw_progress totals;
-    bool exhausted;
+    uint64_t goal; /* unless it is 0, the threads take a break once so many states are stored */
+    bool exhausted, is_on_break;
     uw_limit limit;
 
     /* Rebuilding the store */
@@ -54,6 +57,8 @@ bool uw_frontier_pause(uw_frontier *frontier, uw_hand *hand);
 
 /* Ends the search early. The first reason stays; UW_LIMIT_NONE says that a finding made it needless. */
 void uw_frontier_stop(uw_frontier *frontier, uw_limit limit);
+/* After a break, and once every thread has ended: lets the search go on to a new goal. */
+void uw_frontier_resume(uw_frontier *frontier, uint64_t goal);
 /* Waits that long, or until the search is over, which it returns. */
 bool uw_frontier_wait(uw_frontier *frontier, double seconds, uw_progress *totals);
 

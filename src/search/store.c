@@ -1,8 +1,7 @@
 #include "search/store.h"
 
 enum {
-    SMALLEST_SLAB = 64 << 10,
-    HUGE_SLAB = 2 << 20,
+
     LARGEST_BLOCK = 1 << 20, /* bytes; a block of long records holds fewer */
     /* Each thread may open a block after the table has asked to grow, and that must leave it far from full.
      */
@@ -76,26 +75,11 @@ static uint32_t block_capacity(uint32_t width) {
     return width > LARGEST_BLOCK / UW_BLOCK_STATES ? LARGEST_BLOCK / width + 1 : UW_BLOCK_STATES;
 }
 
-static size_t round_up(size_t size, size_t unit) {
-    return (size + unit - 1) / unit * unit;
-}
-
 /* The caller holds the lock. */
 static uint8_t *take_space(uw_store *store, uint32_t width) {
-    size_t size = round_up((size_t)block_capacity(width) * width + 2 * (size_t)MARGIN, UW_CACHE_LINE);
-    if (!store->slabs.count || store->slab_used + size > store->slabs.items[store->slabs.count - 1].size) {
-        size_t wanted = store->slab_total / 64 > size ? store->slab_total / 64 : size;
-        uw_slab slab = {.size = round_up(wanted, store->slab_total < HUGE_SLAB ? SMALLEST_SLAB : HUGE_SLAB)};
-        if (UW_RESERVE(store->budget, store->slabs, store->slabs.count + 1))
-            slab.pages = uw_pages_new(store->budget, slab.size);
-        if (!slab.pages)
-            return NULL;
-        store->slabs.items[store->slabs.count++] = slab;
-        store->slab_total += slab.size;
-        store->slab_used = 0;
-    }
-    store->slab_used += size;
-    return store->slabs.items[store->slabs.count - 1].pages + (store->slab_used - size) + MARGIN;
+    size_t size = uw_round_up((size_t)block_capacity(width) * width + 2 * (size_t)MARGIN, UW_CACHE_LINE);
+    uint8_t *space = uw_slabs_take(store->budget, &store->slabs, size);
+    return space ? space + MARGIN : NULL;
 }
 
 void uw_writer_pause(uw_store_writer *writer) {
@@ -136,13 +120,13 @@ static bool open_block(uw_store_writer *writer) {
 
 /* ---- The table ---- */
 
-static void free_table(uw_store *store) {
+void uw_store_close(uw_store *store) {
     uw_pages_free(store->budget, (void *)store->slots, sizeof *store->slots << store->slot_bits);
     store->slots = NULL;
 }
 
 static bool make_table(uw_store *store, unsigned slot_bits) {
-    free_table(store);
+    uw_store_close(store);
     store->slot_bits = slot_bits;
     store->most_blocks = blocks_for(slot_bits) * FULL_PERCENT / 100;
     if (UW_RESERVE(store->budget, store->blocks, blocks_for(slot_bits)))
@@ -159,10 +143,8 @@ bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads) {
 }
 
 void uw_store_free(uw_store *store) {
-    free_table(store);
-    for (size_t i = 0; i < store->slabs.count; i++)
-        uw_pages_free(store->budget, store->slabs.items[i].pages, store->slabs.items[i].size);
-    UW_RELEASE(store->budget, store->slabs);
+    uw_store_close(store);
+    uw_slabs_free(store->budget, &store->slabs);
     UW_RELEASE(store->budget, store->blocks);
     UW_RELEASE(store->budget, store->bits);
 }
@@ -253,8 +235,11 @@ static bool size_batch(uw_store_writer *writer) {
     for (writer->recent.count = 1; writer->recent.count * words * 2 <= RECENT_WORDS;)
         writer->recent.count *= 2;
     if (!UW_RESERVE(writer->store->budget, writer->batch, writer->batch_limit * words) ||
-        !UW_RESERVE(writer->store->budget, writer->recent, writer->recent.count * words))
+        !UW_RESERVE(writer->store->budget, writer->recent, writer->recent.count * words) ||
+        (writer->ids && !UW_RESERVE(writer->store->budget, writer->recent_ids, writer->recent.count)))
         return false;
+    if (writer->ids)
+        memset(writer->recent_ids.items, 0, writer->recent.count * sizeof(uint32_t));
     memset(writer->recent.items, 0, writer->recent.count * words * sizeof(uint64_t));
     writer->words = words;
     return true;
@@ -303,6 +288,7 @@ void uw_writer_free(uw_store_writer *writer) {
     uw_packer_free(budget, &writer->packer);
     UW_RELEASE(budget, writer->batch);
     UW_RELEASE(budget, writer->recent);
+    UW_RELEASE(budget, writer->recent_ids);
     UW_RELEASE(budget, writer->fresh);
 }
 
@@ -340,12 +326,14 @@ static inline bool claim_slot(uw_store_writer *writer, table t, candidate c, uin
     return true;
 }
 
-static bool insert_all(uw_store_writer *writer, const candidate *candidates, size_t count) {
+/* Leaves each candidate at the slot that holds it. */
+static bool insert_all(uw_store_writer *writer, candidate *candidates, size_t count) {
     const table t = table_of(writer->store);
     const uw_block *blocks = writer->store->blocks.items;
     uint32_t first_fresh = writer->next_id;
     for (size_t i = 0; i < count; i++) {
-        for (candidate c = candidates[i];; c.at = (c.at + 1) & t.mask) {
+        candidate c = candidates[i];
+        for (;; c.at = (c.at + 1) & t.mask) {
             uint32_t slot = atomic_load_explicit(&t.slots[c.at], memory_order_acquire);
             if (slot == 0 && !writer->room) {
                 if (!note_fresh(writer, first_fresh) || !open_block(writer))
@@ -359,8 +347,16 @@ static bool insert_all(uw_store_writer *writer, const candidate *candidates, siz
                 is_same_record(&blocks[id >> UW_BLOCK_BITS], id, c.record, writer->packer.base_record.count))
                 break;
         }
+        candidates[i].at = c.at;
     }
     return note_fresh(writer, first_fresh);
+}
+
+static inline uint64_t hash_batched(const uint64_t *record, size_t words) {
+    uint64_t hash = 0;
+    for (size_t i = words; i-- > 0;)
+        hash = uw_hash_word(hash, record[i]);
+    return uw_finish_hash(hash);
 }
 
 /* Drops the states that this writer has just met: neighbours' successors often coincide, and this is far
@@ -373,10 +369,7 @@ static inline __attribute__((always_inline)) size_t sift_batch(uw_store_writer *
     const uint64_t recent_mask = writer->recent.count - 1;
     candidate *next = out;
     for (const uint64_t *record = writer->batch.items; record < end; record += words) {
-        uint64_t hash = 0;
-        for (size_t i = words; i-- > 0;)
-            hash = uw_hash_word(hash, record[i]);
-        hash = uw_finish_hash(hash);
+        uint64_t hash = hash_batched(record, words);
         uint64_t *met = recent + (hash & recent_mask) * words;
         uint64_t difference = 0;
         for (size_t i = 0; i < words; i++) {
@@ -391,6 +384,20 @@ static inline __attribute__((always_inline)) size_t sift_batch(uw_store_writer *
     return (size_t)(next - out);
 }
 
+/* Goes through the batch as the sifting did, so a state that was dropped finds the id of its double. */
+static __attribute__((noinline)) void find_ids(uw_store_writer *writer, size_t batched, const candidate *next,
+                                               const candidate *end) {
+    const table t = table_of(writer->store);
+    for (size_t i = 0; i < batched; i++) {
+        const uint64_t *record = writer->batch.items + i * writer->words;
+        uint32_t *id =
+            &writer->recent_ids.items[hash_batched(record, writer->words) & (writer->recent.count - 1)];
+        if (next < end && next->record == record)
+            *id = (atomic_load_explicit(&t.slots[next++->at], memory_order_relaxed) & t.mask) - 1;
+        writer->ids[i] = *id;
+    }
+}
+
 /* The batch goes through in stages, each of which starts the memory reads that the next needs. */
 bool uw_writer_flush(uw_store_writer *writer) {
     const table t = table_of(writer->store);
@@ -401,6 +408,7 @@ bool uw_writer_flush(uw_store_writer *writer) {
     size_t count = words == 1   ? sift_batch(writer, 1, candidates)
                    : words == 2 ? sift_batch(writer, 2, candidates)
                                 : sift_batch(writer, words, candidates);
+    size_t batched = writer->batched;
     writer->batched = 0;
     for (candidate *c = candidates; c < candidates + count; c++) {
         uint32_t at = c->at;
@@ -416,10 +424,14 @@ bool uw_writer_flush(uw_store_writer *writer) {
         }
         c->at = at;
     }
-    return insert_all(writer, candidates, count);
+    if (!insert_all(writer, candidates, count))
+        return false;
+    if (writer->ids)
+        find_ids(writer, batched, candidates, candidates + count);
+    return true;
 }
 
 bool uw_writer_add_first(uw_store_writer *writer) {
-    const candidate first = {writer->packer.base_record.items, 0, 0};
+    candidate first = {writer->packer.base_record.items, 0, 0};
     return insert_all(writer, &first, 1);
 }

@@ -14,6 +14,7 @@
 #include <pthread.h>
 
 #include "search/packing.h"
+#include "search/slabs.h"
 
 enum { UW_BLOCK_BITS = 10, UW_BLOCK_STATES = 1 << UW_BLOCK_BITS, UW_BATCH = 256 };
 
@@ -27,11 +28,6 @@ typedef struct {
     uint32_t width;
     uint32_t count; /* kept up only when its writer pauses or moves on */
 } uw_block;
-
-typedef struct {
-    uint8_t *pages;
-    size_t size;
-} uw_slab;
 
 /* What is written often keeps off the cache lines that are only read. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
@@ -49,8 +45,7 @@ typedef struct {
 
     _Alignas(UW_CACHE_LINE) pthread_mutex_t lock; /* for the rest */
     uw_bit_list bits;
-    UW_BUFFER(uw_slab) slabs;
-    size_t slab_used, slab_total;
+    uw_slabs slabs;
     size_t most_blocks; /* before the table must grow */
 } uw_store;
 
@@ -63,6 +58,8 @@ typedef struct {
     /* `count` records that are known to be stored, by hash. All zeros is the first state's. */
     UW_BUFFER(uint64_t) recent;
     size_t words; /* in each record of those two */
+    UW_BUFFER(uint32_t) recent_ids;
+    uint32_t *ids; /* if set, each flush puts here the id of each state of the batch */
 
     uint32_t block, next_id, room; /* its open block */
     uint8_t *next_record;
@@ -72,9 +69,12 @@ typedef struct {
 
 /* Every function that returns false has run out of memory, or of ids. What was begun must still be freed. */
 bool uw_store_init(uw_store *store, uw_budget *budget, unsigned threads);
+/* Gives up the table. The records stay readable, and nothing more can be added. */
+void uw_store_close(uw_store *store);
 void uw_store_free(uw_store *store);
 
-/* A writer starts as all zeros but for `store`. All of a store's writers must be given the same first state.
+/* A writer starts as all zeros but for `store` and `ids`. All of a store's writers must be given the same
+ * first state.
  */
 bool uw_writer_start(uw_store_writer *writer, const uint8_t *first, size_t size);
 /* One writer does this, before any other state is added. Its id is 0. */

@@ -5,7 +5,7 @@
 typedef struct {
     uw_worker *worker;
     UW_BUFFER(uint8_t) wanted;
-    uw_decisions *reversed;
+    uw_path *path; /* reversed, until the way to the culprit is known */
 } tracer;
 
 static void reverse(uw_decisions *decisions, size_t first) {
@@ -16,20 +16,32 @@ static void reverse(uw_decisions *decisions, size_t first) {
     }
 }
 
-static bool note_transition(tracer *t) {
-    size_t first = t->reversed->count;
-    bool noted = uw_note_decisions(&t->worker->expander, t->reversed);
-    reverse(t->reversed, first);
+static bool expand(uw_worker *w, uint32_t id) {
+    return uw_load_stored(w, id) &&
+           (w->product.reader.claim ? uw_product_expand(&w->product) == UW_OK : uw_expand(&w->expander));
+}
+
+static uw_outcome next_successor(uw_worker *w) {
+    return w->product.reader.claim ? uw_product_next(&w->product) : uw_next_transition(&w->expander);
+}
+
+/* Where the system has stopped, a claim moves by itself. */
+static bool note_transition(tracer *t, bool reversed) {
+    const uw_expander *x = &t->worker->expander;
+    size_t first = t->path->decisions.count;
+    bool noted = uw_is_stuck(x) || uw_note_decisions(x, &t->path->decisions);
+    if (reversed)
+        reverse(&t->path->decisions, first);
+    t->path->transitions++;
     return noted;
 }
 
 /* Leaves the expander at the transition from `id` that fails, or else at the one that gives `wanted`. */
 static bool find_transition(tracer *t, uint32_t id, bool failing) {
-    uw_expander *x = &t->worker->expander;
-    const uw_machine *m = x->machine;
-    if (!uw_load_stored(t->worker, id) || !uw_expand(x))
+    const uw_machine *m = &t->worker->machine;
+    if (!expand(t->worker, id))
         return false;
-    for (uw_outcome outcome = UW_SUCCESSOR; (outcome = uw_next_transition(x)) != UW_NO_MORE;) {
+    for (uw_outcome outcome = UW_SUCCESSOR; (outcome = next_successor(t->worker)) != UW_NO_MORE;) {
         if (outcome == UW_FAILURE && (failing || !uw_fault_is_error(m->fault.kind)))
             return uw_fault_is_error(m->fault.kind);
         if (outcome == UW_SUCCESSOR && !failing && m->state.count == t->wanted.count &&
@@ -45,22 +57,37 @@ static bool step_back(tracer *t, uw_range parents, uint32_t *id) {
         return false;
     for (*id = parents.first; *id < parents.first + parents.count; ++*id)
         if (find_transition(t, *id, false))
-            return note_transition(t);
+            return note_transition(t, true);
     return false;
 }
 
-bool uw_trace_back(uw_worker *worker, uw_decisions *path) {
+static bool take_hop(tracer *t, uw_hop hop) {
+    uw_worker *w = t->worker;
+    if (!expand(w, hop.id))
+        return false;
+    while (next_successor(w) == UW_SUCCESSOR)
+        if (uw_product_watches(&w->product) && hop.edge-- == 0)
+            return note_transition(t, false);
+    return false;
+}
+
+bool uw_trace_back(uw_worker *worker, uw_path *path) {
     const uw_team *team = worker->team;
-    tracer t = {.worker = worker, .reversed = path};
+    tracer t = {.worker = worker, .path = path};
     uint32_t id = team->culprit;
     bool fine = uw_writer_refresh(&worker->hand.writer) &&
-                (team->verdict == UW_DEADLOCK || (find_transition(&t, id, true) && note_transition(&t)));
+                (!team->fails_moving || (find_transition(&t, id, true) && note_transition(&t, true)));
+    while (fine && id != 0 && team->descents.items)
+        fine = step_back(&t, (uw_range){team->descents.items[id].parent, 1}, &id);
     for (size_t i = team->frontier.lineage.count; fine && id != 0 && i-- > 0;) {
         uw_lineage lineage = team->frontier.lineage.items[i];
         if (id - lineage.children.first < lineage.children.count)
             fine = step_back(&t, lineage.parents, &id);
     }
-    reverse(path, 0);
+    reverse(&path->decisions, 0);
+    for (size_t i = 0; fine && i < team->cycle.count; i++)
+        fine = take_hop(&t, team->cycle.items[i]);
+    path->cycle_length = team->cycle.count;
     UW_RELEASE(worker->machine.budget, t.wanted);
     return fine;
 }

@@ -1,6 +1,7 @@
 #include "search/worker.h"
 
 #include "base/host.h"
+#include "search/dive.h"
 
 enum {
     WORK_BETWEEN_LOOKS = 256 << 10,
@@ -33,7 +34,7 @@ static bool is_probe_promising(uw_worker *w) {
 /* Gives the probe the time that it has earned since the last look. */
 static void share_time(uw_worker *w) {
     uw_team *team = w->team;
-    const uw_safety_search *search = team->search;
+    const uw_search *search = team->search;
     double now = uw_clock();
     double age = now - search->started;
     if (age > long_search && is_probe_promising(w))
@@ -46,8 +47,10 @@ static void share_time(uw_worker *w) {
     /* Other threads may be waiting to rebuild the store. */
     while (w->probe_credit > 0 && verdict == UW_INCOMPLETE && !team->store.wants_rebuild &&
            !uw_frontier_is_stopped(&team->frontier)) {
-        verdict =
-            uw_probe_walk(&team->probe, !search->options->ignore_deadlocks, now + age * longest_probe_step);
+        double patience = age * longest_probe_step;
+        verdict = team->dive
+                      ? uw_dive_on(team->dive, now + patience + probe_delay, &team->probe_path)
+                      : uw_probe_walk(&team->probe, !search->options->ignore_deadlocks, now + patience);
         double later = uw_clock();
         w->probe_credit -= later - now;
         now = later;
@@ -57,6 +60,10 @@ static void share_time(uw_worker *w) {
     if (verdict != UW_INCOMPLETE) {
         w->probes = false;
         pthread_mutex_lock(&team->lock);
+        if (!team->dive) {
+            team->probe_path.decisions = team->probe.path;
+            team->probe.path = (uw_decisions){0};
+        }
         team->probe_verdict = verdict;
         team->probe_found_at = now;
         pthread_mutex_unlock(&team->lock);
@@ -72,9 +79,18 @@ bool uw_worker_keeps_going(void *worker) {
 
 /* ---- Storing ---- */
 
-static bool flush(uw_worker *w) {
-    w->work += w->hand.writer.batched * (w->machine.state.count + 32);
-    if (!uw_writer_flush(&w->hand.writer))
+static bool note_ids(uw_worker *w, size_t count) {
+    uw_sheet_learn_ids(&w->sheet, w->ids);
+    return !w->team->descents.items ||
+           (UW_RESERVE(w->machine.budget, w->successors, w->successors.count + count) &&
+            uw_buffer_append(w->successors.items, &w->successors.count, w->ids, count, sizeof *w->ids));
+}
+
+bool uw_flush(uw_worker *worker) {
+    uw_worker *w = worker;
+    size_t count = w->hand.writer.batched;
+    w->work += count * (w->machine.state.count + 32);
+    if (!uw_writer_flush(&w->hand.writer) || (w->hand.writer.ids && !note_ids(w, count)))
         return give_up(w, UW_LIMIT_MEMORY);
     if (w->probes && w->work > WORK_BETWEEN_LOOKS)
         share_time(w);
@@ -87,24 +103,20 @@ static size_t extent(const uw_worker *w) {
 }
 
 static __attribute__((noinline)) bool widen(uw_worker *w) {
-    return flush(w) && (uw_writer_widen(&w->hand.writer, w->machine.state.items, extent(w)) ||
-                        give_up(w, UW_LIMIT_MEMORY));
+    return uw_flush(w) && (uw_writer_widen(&w->hand.writer, w->machine.state.items, extent(w)) ||
+                           give_up(w, UW_LIMIT_MEMORY));
 }
 
-static inline __attribute__((always_inline)) bool store_successor(uw_worker *w) {
-    uw_store_writer *writer = &w->hand.writer;
+static inline __attribute__((always_inline)) bool batch_successor(uw_worker *w) {
     w->hand.transitions++;
-    while (!uw_writer_add(writer, w->machine.state.items, extent(w)))
+    while (!uw_writer_add(&w->hand.writer, w->machine.state.items, extent(w)))
         if (!widen(w))
             return false;
-    return writer->batched < writer->batch_limit || flush(w);
+    return true;
 }
 
-bool uw_store_first_state(uw_worker *worker) {
-    bool stored = uw_writer_add_first(&worker->hand.writer);
-    worker->hand.transitions++; /* Spin counts the way in. */
-    uw_frontier_report(&worker->team->frontier, &worker->hand);
-    return stored;
+static inline __attribute__((always_inline)) bool flush_if_full(uw_worker *w) {
+    return w->hand.writer.batched < w->hand.writer.batch_limit || uw_flush(w);
 }
 
 bool uw_load_stored(uw_worker *worker, uint32_t id) {
@@ -117,7 +129,7 @@ bool uw_load_stored(uw_worker *worker, uint32_t id) {
 
 /* ---- Findings. Each returns whether to go on. ---- */
 
-static bool found_violation(uw_worker *w, uw_verdict verdict, uint32_t id) {
+static bool found_violation(uw_worker *w, uw_verdict verdict, uint32_t id, bool fails_moving) {
     uw_team *team = w->team;
     if (w->has_reported)
         return true;
@@ -126,6 +138,7 @@ static bool found_violation(uw_worker *w, uw_verdict verdict, uint32_t id) {
     if (team->verdict == UW_OK) {
         team->verdict = verdict;
         team->culprit = id;
+        team->fails_moving = fails_moving;
     }
     pthread_mutex_unlock(&team->lock);
     return team->search->options->outcomes || give_up(w, UW_LIMIT_NONE);
@@ -134,7 +147,7 @@ static bool found_violation(uw_worker *w, uw_verdict verdict, uint32_t id) {
 static bool found_fault(uw_worker *w, uint32_t id) {
     const uw_fault *fault = &w->machine.fault;
     if (uw_fault_is_error(fault->kind))
-        return found_violation(w, uw_fault_verdict(fault->kind), id);
+        return found_violation(w, uw_fault_verdict(fault->kind), id, true);
     if (fault->kind == UW_FAULT_FORGOTTEN) {
         pthread_mutex_lock(&w->team->lock);
         w->team->search->needed = w->machine.program->model->variables.items[fault->value];
@@ -144,10 +157,10 @@ static bool found_fault(uw_worker *w, uint32_t id) {
 }
 
 static bool found_last_state(uw_worker *w, uint32_t id) {
-    uw_safety_search *search = w->team->search;
+    uw_search *search = w->team->search;
     const uw_machine *m = &w->machine;
     if (!uw_is_proper_end(m))
-        return search->options->ignore_deadlocks || found_violation(w, UW_DEADLOCK, id);
+        return search->options->ignore_deadlocks || found_violation(w, UW_DEADLOCK, id, false);
     if (!search->options->outcomes)
         return true;
     pthread_mutex_lock(&w->team->lock);
@@ -169,22 +182,51 @@ static __attribute__((noinline)) bool expand(uw_worker *w, uint32_t id) {
     if (uw_is_stuck(x))
         return found_last_state(w, id);
     for (uw_outcome outcome = UW_SUCCESSOR; (outcome = uw_next_transition(x)) != UW_NO_MORE;)
-        if (outcome == UW_SUCCESSOR ? !store_successor(w) : !found_fault(w, id))
+        if (outcome == UW_SUCCESSOR ? !batch_successor(w) || !flush_if_full(w) : !found_fault(w, id))
             return false;
     return true;
+}
+
+static inline bool note_edge(uw_worker *w) {
+    uint8_t *debts = uw_sheet_add_edge(w->machine.budget, &w->sheet, w->hand.writer.batched - 1);
+    if (debts && w->sheet.width)
+        uw_product_debts(&w->product, debts);
+    return debts || give_up(w, UW_LIMIT_MEMORY);
+}
+
+__attribute__((noinline)) bool uw_expand_in_product(uw_worker *worker, uint32_t id) {
+    uw_worker *w = worker;
+    uw_product *p = &w->product;
+    uw_verdict verdict = uw_load_stored(w, id) ? uw_product_expand(p) : UW_INCOMPLETE;
+    if (verdict != UW_OK)
+        return verdict == UW_INCOMPLETE ? found_fault(w, id) : found_violation(w, verdict, id, false);
+    if (p->is_watched && !uw_sheet_begin_node(w->machine.budget, &w->sheet, id, (uint32_t)p->width))
+        return give_up(w, UW_LIMIT_MEMORY);
+    for (uw_outcome outcome = UW_SUCCESSOR; (outcome = uw_product_next(p)) != UW_NO_MORE;) {
+        if (outcome == UW_FAILURE)
+            return found_fault(w, id);
+        if (!batch_successor(w) || (p->is_watched && uw_product_watches(p) && !note_edge(w)) ||
+            !flush_if_full(w))
+            return false;
+    }
+    return !p->is_watched || uw_sheet_end_node(&w->sheet) || give_up(w, UW_LIMIT_STATE_SIZE);
 }
 
 void *uw_work(void *worker) {
     uw_worker *w = worker;
     uw_hand *hand = &w->hand;
+    bool has_claim = w->team->search->claim != NULL;
+    _Static_assert((int)UW_CHUNK_STATES <= (int)UW_SHEET_NODES, "a chunk must fit on a sheet");
     w->is_searching = true;
+    w->last_look = 0;
     while (uw_frontier_next(&w->team->frontier, hand)) {
         bool going = true;
         w->looks_in_chunk = 0;
         for (uint32_t i = 0; going && i < hand->parents.count; i++)
-            going = expand(w, hand->parents.first + i);
-        if (going)
-            flush(w);
+            going = has_claim ? uw_expand_in_product(w, hand->parents.first + i)
+                              : expand(w, hand->parents.first + i);
+        if (going && uw_flush(w) && !uw_graph_file(&w->team->graph, &w->sheet))
+            give_up(w, UW_LIMIT_MEMORY);
     }
     w->is_searching = false;
     return NULL;

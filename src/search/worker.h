@@ -1,24 +1,15 @@
-/* worker.h: the threads of a safety search, and what they share. */
+/* worker.h: the threads of a search, and what they share. */
 #ifndef UW_WORKER_H
 #define UW_WORKER_H
 
+#include "search/cycles.h"
 #include "search/frontier.h"
 #include "search/probe.h"
-#include "search/safety.h"
+#include "search/product.h"
+#include "search/search.h"
 
-typedef struct {
-    uw_store store;
-    uw_frontier frontier;
-    uw_safety_search *search;
-    _Atomic bool is_exploding; /* most stored states are still waiting */
-
-    pthread_mutex_t lock; /* for the rest, and for what `search` collects */
-    uw_verdict verdict;   /* of the first violation that the breadth-first search met, */
-    uint32_t culprit;     /* in or from this state */
-    uw_verdict probe_verdict;
-    double probe_found_at;
-    uw_probe probe; /* the first worker's alone */
-} uw_team;
+typedef struct uw_team uw_team;
+typedef struct uw_dive uw_dive;
 
 typedef struct {
     _Alignas(UW_CACHE_LINE) uw_team *team;
@@ -33,18 +24,70 @@ typedef struct {
     unsigned looks_in_chunk;
     uint64_t work; /* bytes of states made since it last looked at the clock */
     double last_look, probe_credit, promising_until;
+
+    /* With a claim */
+    uw_product product;
+    uw_sheet sheet;
+    uint32_t ids[UW_BATCH];
+    UW_BUFFER(uint32_t) successors; /* in a dive: the ids of all that it has stored or met */
 } uw_worker;
+
+/* What a dive knows of a state. */
+typedef struct {
+    uint32_t parent;
+    uint32_t depth : 31; /* from 1 */
+    bool is_expanded : 1;
+} uw_descent;
+
+struct uw_team {
+    uw_store store;
+    uw_frontier frontier;
+    uw_search *search;
+    UW_BUFFER(uw_worker) workers;
+    _Atomic bool is_exploding; /* most stored states are still waiting */
+    uw_graph graph;
+    uw_thread_register threads;
+    uint64_t most_memory;
+    UW_BUFFER(uw_descent) descents; /* by id; only a dive has them, instead of the frontier's lineage */
+
+    pthread_mutex_t lock; /* for the rest, and for what `search` collects */
+    uw_verdict verdict;   /* of the first violation that the workers met, */
+    uint32_t culprit;     /* in this state, */
+    bool fails_moving;    /* or in a transition from it, */
+    uw_hops cycle;        /* or on a cycle through it */
+    uw_verdict probe_verdict;
+    uw_path probe_path;
+    double probe_found_at;
+    uw_probe probe; /* the first worker's alone; */
+    uw_dive *dive;  /* and with a claim, this instead */
+};
+
+/* ---- team.c ---- */
+
+/* Makes the workers, and stores the first state. If it cannot, `search` has the answer. The team must be all
+ * zeros before, and be freed either way. */
+bool uw_team_start(uw_team *team, uw_search *search);
+/* While no worker is working: makes an accepted cycle the team's violation, if there is one so far. False if
+ * that could not be found out. */
+bool uw_team_seek_cycle(uw_team *team, uw_crew *crew);
+void uw_team_free(uw_team *team);
+
+/* ---- worker.c. Those that return false have stopped the frontier, or found it stopped. ---- */
 
 /* A thread's whole life. */
 void *uw_work(void *worker);
-/* False if memory runs out. */
-bool uw_store_first_state(uw_worker *worker);
-/* Puts a stored state in the worker's machine. */
+/* With a claim: batches the state's successors, and notes on the sheet those that may lie on a cycle. */
+bool uw_expand_in_product(uw_worker *worker, uint32_t id);
+/* Stores the batch. */
+bool uw_flush(uw_worker *worker);
+/* Puts a stored state in the worker's machine. False on a fault. */
 bool uw_load_stored(uw_worker *worker, uint32_t id);
 /* Whether the worker's machine may go on with a long step. */
 bool uw_worker_keeps_going(void *worker);
 
-/* After the threads have ended: the decisions that lead to the team's violation. False if memory runs out. */
-bool uw_trace_back(uw_worker *worker, uw_decisions *path);
+/* ---- trace_back.c ---- */
+
+/* After the threads have ended: the path to the team's violation. False if memory runs out. */
+bool uw_trace_back(uw_worker *worker, uw_path *path);
 
 #endif

@@ -20,9 +20,12 @@ class Cases(ProgramTest):
             for row in rows:
                 with self.subTest(row["path"], defines=row["defines"]):
                     defines = [word for word in row["defines"].split() if word != "-"]
-                    name = row["property"].partition("+")[0]
-                    answer = self.ask("check", CASES / folder / row["path"], *defines, "--property", name)
-                    self.assertIn(answer["verdict"], row["verdict"].split("|") if name == "safety" else ["incomplete"])
+                    name, _, fair = row["property"].partition("+")
+                    flags = ["--property", name] + ["--fair"] * bool(fair)
+                    answer = self.ask("check", CASES / folder / row["path"], *defines, *flags)
+                    # Spin also reports a failed assertion while it checks a claim.
+                    passed_over = name != "safety" and row["verdict"] == "assertion"
+                    self.assertIn(answer["verdict"], ["ok"] if passed_over else row["verdict"].split("|"))
                     self.assert_replays(answer)
                     if row["states"] != "-":
                         self.assertEqual(

@@ -115,25 +115,16 @@ static void no_memory_limit_gives_a_wrong_answer(void **state) {
 
 static void a_skipped_property_makes_the_check_incomplete(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
-        {"m.pml", "bit b; init { b = 1 } ltl { <> b }"},
-        {"m.pml", "init { skip } never { do :: skip od }"},
-        {"m.pml", "init { accept: skip }"},
-        {"m.pml", "init { progress: skip }"},
-        {"m.par", "deterministic { x = 1 } assert (x == x')"},
-    };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        uw_model *model = load_text(cases[i][0], cases[i][1]);
-        uw_check_result *all = check(model, (uw_check_options){0});
-        uw_check_result *safety = check(model, (uw_check_options){.property = "safety"});
-        assert_int_equal(all->verdict, UW_INCOMPLETE);
-        assert_int_equal(all->property_count, 2);
-        assert_int_equal(all->properties[0].verdict, UW_OK);
-        assert_int_equal(safety->verdict, UW_OK);
-        uw_check_result_free(all);
-        uw_check_result_free(safety);
-        uw_model_free(model);
-    }
+    uw_model *model = load_text("m.par", "deterministic { x = 1 } assert (x == x')");
+    uw_check_result *all = check(model, (uw_check_options){0});
+    uw_check_result *safety = check(model, (uw_check_options){.property = "safety"});
+    assert_int_equal(all->verdict, UW_INCOMPLETE);
+    assert_int_equal(all->property_count, 2);
+    assert_int_equal(all->properties[0].verdict, UW_OK);
+    assert_int_equal(safety->verdict, UW_OK);
+    uw_check_result_free(all);
+    uw_check_result_free(safety);
+    uw_model_free(model);
 }
 
 int main(void) {

@@ -1,0 +1,157 @@
+/* What a newcomer would want to be told about an answer. None of it changes a verdict, and each extra search
+ * is given up after a time in proportion to the answer's own. */
+#include "base/host.h"
+#include "property/course.h"
+#include "search/checker.h"
+
+/* In seconds, and as multiples of the answer's time. To prove a stronger formula takes a whole search; the
+ * cycles that a parked process hides are found soon, if at all. */
+static const double least_patience = 1, patience_for_proof = 1.5, patience_for_cycle = 0.05;
+static const double least_patience_for_fairness = 3, patience_for_fairness = 3;
+
+enum { LONGEST_QUOTE = 60 };
+
+/* ---- Starving ---- */
+
+void uw_advise_on_starving(uw_checker *c, uw_claim *claim, uw_threads starved, double seconds,
+                           uw_property_result *property) {
+    const char **names = UW_NEW_ARRAY(c->arena, const char *, starved.count);
+    for (uint32_t i = 0; i < starved.count; i++)
+        names[i] = uw_format(c->arena, "%s", starved.items[i].thread);
+    property->starved = names;
+    property->starved_count = starved.count;
+    const char *who = uw_threads_text(c->arena, starved);
+    uw_ask(c, (uw_question){claim, true, least_patience_for_fairness + patience_for_fairness * seconds});
+    property->if_fair = c->search.verdict;
+    property->advice = uw_format(
+        c->arena, "The cycle starves %s. %s", who,
+        property->if_fair == UW_OK ? "With --fair, which rules that out, the property holds."
+        : property->if_fair == UW_INCOMPLETE
+            ? "--fair rules that out; a short search did not settle whether the property then holds."
+            : "But --fair does not make the property hold: add it to see a fair run that fails.");
+}
+
+/* ---- Vacuity, after Beer, Ben-David, Eisner and Rodeh: would it hold with `false` as a consequence? ---- */
+
+typedef struct {
+    uw_checker *checker;
+    const uw_claim *claim;
+    uw_expr *root; /* a copy of the formula, which is changed and put back */
+    double deadline;
+    uw_diagnostics ignored;
+    uw_claim *stronger;
+} doubter;
+
+static uw_expr *copy_logic(uw_arena *arena, const uw_expr *formula) {
+    if (!formula || !uw_takes_formulas(formula))
+        return (uw_expr *)formula;
+    uw_expr *copy = UW_NEW(arena, uw_expr);
+    *copy = *formula;
+    copy->left = copy_logic(arena, formula->left);
+    copy->right = copy_logic(arena, formula->right);
+    return copy;
+}
+
+static void make_stronger_claim(void *context) {
+    doubter *d = context;
+    uw_property *property = UW_NEW(d->checker->arena, uw_property);
+    *property = *d->claim->property;
+    property->formula = d->root;
+    d->stronger = uw_make_claim(d->checker->arena, d->checker->model, property, &d->ignored);
+}
+
+static bool holds_without_consequence(doubter *d, uw_expr *implication) {
+    uw_checker *c = d->checker;
+    uw_expr *consequence = implication->right;
+    double patience = d->deadline - uw_clock();
+    implication->right = uw_expr_constant(c->arena, consequence->at, 0);
+    bool is_made = patience > 0 && uw_arena_try(c->arena, make_stronger_claim, d);
+    uw_arena_free(&d->ignored.arena);
+    d->ignored = (uw_diagnostics){0};
+    if (is_made)
+        uw_ask(c, (uw_question){d->stronger, c->options->fair, patience});
+    implication->right = consequence;
+    return is_made && c->search.verdict == UW_OK;
+}
+
+static void warn_of_vacuity(const doubter *d, const uw_expr *implication, bool is_about_start) {
+    const uw_expr *premise = implication->left;
+    bool must_hold = implication->kind == UW_EXPR_IMPLIES || premise->kind == UW_EXPR_NOT;
+    premise = implication->kind == UW_EXPR_OR && must_hold ? premise->left : premise;
+    uw_arena *arena = d->checker->arena;
+    uw_position at = uw_position_shown(premise->at);
+    const char *why =
+        !is_about_start
+            ? must_hold ? "never holds where it would matter" : "always holds where it would matter"
+        : uw_is_temporal(premise) ? must_hold ? "holds on no run" : "holds on every run"
+        : must_hold ? "is false in the first state, and without [] in front that is all it is asked of"
+                    : "is true in the first state, and without [] in front that is all it is asked of";
+    uw_warning(d->checker->diagnostics, premise->at, "%s holds only vacuously: '%s' %s",
+               d->claim->property->name,
+               uw_shorten(arena, uw_copy(arena, at.source->text + at.offset, at.size), LONGEST_QUOTE), why);
+}
+
+/* Only a part that the formula asks to be true can be made stronger in this way. */
+static void doubt_implications(doubter *d, uw_expr *part, bool is_asked, bool is_about_start) {
+    if (!part || !uw_takes_formulas(part) || part->kind == UW_EXPR_EQUIVALENT)
+        return;
+    bool implies = part->kind == UW_EXPR_IMPLIES ||
+                   (part->kind == UW_EXPR_OR && uw_is_temporal(part->right) && !uw_is_temporal(part->left));
+    if (is_asked && implies && holds_without_consequence(d, part)) {
+        warn_of_vacuity(d, part, is_about_start);
+        return;
+    }
+    bool negates = part->kind == UW_EXPR_NOT || part->kind == UW_EXPR_IMPLIES;
+    is_about_start &= part->kind < UW_EXPR_ALWAYS || part->kind == UW_EXPR_IMPLIES;
+    doubt_implications(d, part->left, is_asked != negates, is_about_start);
+    doubt_implications(d, part->right, is_asked, is_about_start);
+}
+
+static void doubt_formula(uw_checker *c, const uw_claim *claim, double seconds) {
+    const char *name = claim->property->name;
+    if (!claim->automaton.states.items[0].arcs.count) {
+        uw_warning(c->diagnostics, claim->formula->at, "%s holds only vacuously: it is true of every model",
+                   name);
+    } else if (!uw_is_temporal(claim->formula)) {
+        uw_warning(c->diagnostics, claim->formula->at,
+                   "%s speaks only of the first state; to ask about every state, put [] in front", name);
+    } else {
+        doubter d = {.checker = c,
+                     .claim = claim,
+                     .root = copy_logic(c->arena, claim->formula),
+                     .deadline = uw_clock() + least_patience + patience_for_proof * seconds};
+        doubt_implications(&d, d.root, true, true);
+    }
+}
+
+/* ---- Parked processes ---- */
+
+/* Would there be a cycle if only a step from a progress label counted? Then its states all have a process
+ * standing at one, and not moving from it. */
+static void doubt_progress(uw_checker *c, const uw_claim *claim, double seconds) {
+    uw_claim *by_step = UW_NEW(c->arena, uw_claim);
+    *by_step = *claim;
+    by_step->progress_by_step = true;
+    uw_ask(c, (uw_question){by_step, c->options->fair, least_patience / 4 + patience_for_cycle * seconds});
+    if (c->search.verdict != UW_CYCLE)
+        return;
+    uw_parked parked = uw_find_parked(c->arena, by_step, &c->search.path, c->diagnostics);
+    if (parked.point)
+        uw_warning(c->diagnostics,
+                   parked.point->options.count ? parked.point->options.items[0].edge->node->at
+                                               : claim->property->at,
+                   "process %u (%s) can stay parked at this progress label while the others go round without "
+                   "progress; standing at the label counts as progress, so that cycle is not reported",
+                   (unsigned)parked.pid, parked.point->unit->name);
+}
+
+void uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds) {
+    if (claim->formula)
+        doubt_formula(c, claim, seconds);
+    else if (claim->property->kind == UW_PROPERTY_PROGRESS)
+        doubt_progress(c, claim, seconds);
+    else if (claim->property->kind == UW_PROPERTY_NEVER && c->search.totals.transitions == 1)
+        uw_warning(c->diagnostics, claim->property->at,
+                   "%s holds only vacuously: the claim blocks in the first state, so it follows no run",
+                   claim->property->name);
+}

@@ -1,0 +1,128 @@
+#include "search/checker.h"
+
+#include "base/host.h"
+#include "history/run.h"
+
+/* An outcome is kept as values, and the caller is likely to make as much again of it. */
+static size_t outcome_cost(const uw_model *model) {
+    size_t values = 4;
+    UW_EACH (global, model->globals)
+        values += (*global)->type->leaves + 1;
+    return 2 * values * sizeof(uw_value);
+}
+
+void uw_release_findings(uw_checker *c) {
+    UW_RELEASE(&c->budget, c->search.path.decisions);
+    uw_byte_set_free(&c->budget, &c->search.final_states);
+}
+
+/* The caller sees the searches as one. */
+static bool report_progress(void *checker, const uw_progress *progress) {
+    uw_checker *c = checker;
+    uw_progress all = *progress;
+    all.states += c->result->totals.states;
+    all.transitions += c->result->totals.transitions;
+    all.seconds = uw_clock() - c->started;
+    c->is_cancelled |= c->options->progress && !c->options->progress(c->options->context, &all);
+    return !c->is_cancelled;
+}
+
+static void search_once(uw_checker *c, uw_question question, const uw_program *program) {
+    uw_check_options options = *c->options;
+    double now = uw_clock();
+    double time_left = options.timeout - (now - c->started);
+    bool has_deadline = options.timeout > 0 && (question.patience == 0 || time_left < question.patience);
+    options.timeout = has_deadline ? time_left : question.patience;
+    options.fair = question.fair;
+    options.outcomes &= !question.claim;
+    options.progress = report_progress;
+    options.context = c;
+    uw_release_findings(c);
+    c->search =
+        (uw_search){.program = program,
+                    .claim = question.claim,
+                    .options = &options,
+                    .budget = &c->budget,
+                    .threads = c->result->threads,
+                    .outcome_cost = outcome_cost(c->model),
+                    .started = now,
+                    .takes_any_finding = question.patience > 0,
+                    .verdict = UW_INCOMPLETE,
+                    .limit = c->is_cancelled ? UW_LIMIT_CANCELLED : UW_LIMIT_TIME,
+                    .taken = question.claim ? NULL : UW_NEW_ARRAY(c->arena, uint8_t, c->model->edges.count)};
+    /* The first search is always begun, however short the time. */
+    if (has_deadline && time_left <= 0 && !c->result->totals.states)
+        options.timeout = c->options->timeout;
+    if (!c->is_cancelled && (!has_deadline || options.timeout > 0))
+        uw_run_search(&c->search);
+    c->search.options = NULL;
+}
+
+static const uw_program *compile(uw_checker *c, uw_claim *claim, const bool *forgotten) {
+    if (claim) {
+        uw_compile_claim(c->arena, claim, true, c->diagnostics);
+        return claim->program;
+    }
+    uw_compile_options variant = {
+        .ignore_assertions = c->options->ignore_assertions, .merges = true, .forgotten = forgotten};
+    return uw_compile(c->arena, c->model, variant, c->diagnostics);
+}
+
+static void add_totals(uw_progress *totals, uw_progress more) {
+    totals->states += more.states;
+    totals->transitions += more.transitions;
+    totals->waiting += more.waiting;
+    totals->memory = more.memory > totals->memory ? more.memory : totals->memory;
+}
+
+/* A hidden variable is left out of the stored states until a transition reads it before writing it.
+ * Then its value matters, and the search starts again with it in. */
+void uw_ask(uw_checker *c, uw_question question) {
+    bool *forgotten = question.claim         ? question.claim->forgotten
+                      : c->options->outcomes ? UW_NEW_ARRAY(c->arena, bool, c->model->variables.count)
+                                             : uw_hidden_variables(c->arena, c->model);
+    for (;;) {
+        search_once(c, question, compile(c, question.claim, forgotten));
+        const uw_variable *needed = c->search.needed;
+        if (!needed)
+            break;
+        forgotten[needed->id] = false;
+        if (c->search.program->assigned[needed->id])
+            uw_warning(
+                c->diagnostics, needed->at,
+                "'%s' is hidden, but one step reads what another left in it, so it is kept in the state; "
+                "Spin's answer for this model can depend on its search order",
+                needed->name);
+    }
+    if (c->search.verdict == UW_OK && c->search.endless) {
+        c->search.verdict = UW_INCOMPLETE;
+        c->search.limit = UW_LIMIT_UNSUPPORTED;
+    }
+    if (question.patience == 0)
+        add_totals(&c->result->totals, c->search.totals);
+}
+
+uw_judgement uw_confirm(uw_checker *c, uw_question question) {
+    uw_run_options options = {.shown_steps = c->options->shown_steps,
+                              .ignore_assertions = c->options->ignore_assertions};
+    uw_judgement judgement = {0};
+    uw_verdict found = c->search.verdict;
+    uw_run_result_free(c->run);
+    c->run = NULL;
+    if (question.claim) {
+        uw_trail trail = uw_trail_along(c->arena, c->model, question.claim, &c->search.path, question.fair,
+                                        c->diagnostics);
+        options.trail = &trail;
+        c->run = uw_run_judged(c->model, &options, &judgement, c->diagnostics);
+    } else {
+        c->run = uw_run_decisions(c->model, &options, &c->search.path.decisions, c->diagnostics);
+    }
+    if (!c->run || c->run->limit == UW_LIMIT_MEMORY)
+        uw_arena_escape(c->arena);
+    /* On one run, a claim may be violated in more ways than the search noticed. */
+    if (c->run->verdict != found && !uw_verdict_is_violation(judgement.verdict))
+        uw_file_error(c->diagnostics, uw_model_path(c->model),
+                      "internal error: the search found '%s', but its trail ends in '%s'; please report this",
+                      uw_verdict_name(found), uw_verdict_name(c->run->verdict));
+    return judgement;
+}

@@ -1,0 +1,46 @@
+/* checker.h: what the parts of uw_check_whole share. */
+#ifndef UW_CHECKER_H
+#define UW_CHECKER_H
+
+#include "property/judge.h"
+#include "search/check.h"
+#include "search/search.h"
+
+typedef struct {
+    const uw_model *model;
+    const uw_check_options *options;
+    uw_diagnostics *diagnostics;
+    uw_check_result *result;
+    uw_arena *arena; /* the result's */
+    double started;
+    bool is_cancelled;
+    uw_budget budget;
+    uw_search search;   /* the latest */
+    uw_run_result *run; /* the latest violation, replayed, until the result adopts it */
+} uw_checker;
+
+/* What to search, beyond what the options say. */
+typedef struct {
+    uw_claim *claim; /* NULL for safety */
+    bool fair;
+    double
+        patience; /* in seconds, if it is only for advice: then it is not counted, and any finding will do */
+} uw_question;
+
+/* ---- checker.c ---- */
+
+/* Leaves the answer in `search`. */
+void uw_ask(uw_checker *c, uw_question question);
+/* Makes `run` the violation that the search has found; no finding is reported on the search's word alone. */
+uw_judgement uw_confirm(uw_checker *c, uw_question question);
+void uw_release_findings(uw_checker *c);
+
+/* ---- advice.c: each may search again. `seconds` is how long the answer took. ---- */
+
+/* Warns if the claim holds for a reason that its author is unlikely to have meant. */
+void uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds);
+/* Says whether fairness would mend a cycle that starves these threads. */
+void uw_advise_on_starving(uw_checker *c, uw_claim *claim, uw_threads starved, double seconds,
+                           uw_property_result *property);
+
+#endif

@@ -1,0 +1,45 @@
+#include "search/crew.h"
+
+#include <signal.h>
+
+typedef struct {
+    pthread_t thread;
+    void (*job)(void *context, unsigned member);
+    void *context;
+    unsigned number;
+} member_thread;
+
+static void *work(void *context) {
+    member_thread *member = context;
+    member->job(member->context, member->number);
+    return NULL;
+}
+
+bool uw_start_thread(pthread_t *thread, void *(*life)(void *context), void *context) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, life, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+void uw_crew_run(uw_crew *crew, void (*job)(void *context, unsigned member), void *context) {
+    member_thread members[UW_LARGEST_CREW];
+    unsigned count = 1;
+    for (; count < crew->size && count < UW_LARGEST_CREW; count++) {
+        members[count] = (member_thread){.job = job, .context = context, .number = count};
+        if (!uw_start_thread(&members[count].thread, work, &members[count]))
+            break;
+    }
+    job(context, 0);
+    while (--count > 0)
+        pthread_join(members[count].thread, NULL);
+}
+
+bool uw_crew_goes_on(uw_crew *crew, unsigned member) {
+    if (member == 0 && crew->keep_going && !crew->keep_going(crew->context))
+        atomic_store(&crew->stopped, true);
+    return !atomic_load_explicit(&crew->stopped, memory_order_relaxed);
+}

@@ -1,0 +1,96 @@
+#include "search/worker.h"
+
+static bool hire(uw_team *team, bool lists_successors) {
+    uw_search *search = team->search;
+    const uw_claim *claim = search->claim;
+    uw_worker *w = &team->workers.items[team->workers.count];
+    w->team = team;
+    w->hand = (uw_hand){.index = (unsigned)team->workers.count++, .writer.store = &team->store};
+    w->hand.writer.ids = lists_successors || (claim && claim->has_cycles) ? w->ids : NULL;
+    w->expander = (uw_expander){.machine = &w->machine, .watches_loops = claim && claim->has_cycles};
+    w->product = (uw_product){.expander = &w->expander,
+                              .threads = &team->threads,
+                              .fair = search->options->fair,
+                              .reader = {.claim = claim, .machine = &w->machine}};
+    if (!uw_machine_init(&w->machine, search->program, search->budget))
+        return false;
+    w->machine.observer = (uw_observer){.keep_going = uw_worker_keeps_going, .context = w};
+    return true;
+}
+
+static bool store_first_state(uw_team *team) {
+    uw_search *search = team->search;
+    uw_worker *first = team->workers.items;
+    uw_machine *m = &first->machine;
+    if (!uw_machine_start(m)) {
+        search->verdict = uw_fault_verdict(m->fault.kind);
+        search->limit = uw_fault_is_error(m->fault.kind) ? UW_LIMIT_NONE : uw_fault_limit(m->fault.kind);
+        if (m->fault.kind == UW_FAULT_FORGOTTEN)
+            search->needed = search->program->model->variables.items[m->fault.value];
+        return false;
+    }
+    uw_forget(m);
+    if (!uw_store_init(&team->store, search->budget, search->threads))
+        return false;
+    for (size_t i = 0; i < team->workers.count; i++)
+        if (!uw_writer_start(&team->workers.items[i].hand.writer, m->state.items, m->state.count))
+            return false;
+    bool stored = uw_writer_add_first(&first->hand.writer);
+    first->hand.transitions++; /* Spin counts the way in. */
+    uw_frontier_report(&team->frontier, &first->hand);
+    return stored && !uw_frontier_is_stopped(&team->frontier);
+}
+
+bool uw_team_start(uw_team *team, uw_search *search) {
+    team->search = search;
+    team->store.budget = team->graph.budget = search->budget;
+    team->lock = team->graph.lock = team->threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    search->verdict = UW_INCOMPLETE;
+    search->limit = UW_LIMIT_MEMORY;
+    uw_frontier_init(&team->frontier, &team->store, search->threads);
+    if (!UW_RESERVE(search->budget, team->workers, search->threads))
+        return false;
+    while (team->workers.count < search->threads)
+        if (!hire(team, team->descents.items != NULL))
+            return false;
+    return store_first_state(team);
+}
+
+bool uw_team_seek_cycle(uw_team *team, uw_crew *crew) {
+    if (!uw_find_cycle(&team->graph, team->store.blocks.count << UW_BLOCK_BITS, crew, &team->cycle))
+        return false;
+    if (team->cycle.count) {
+        team->verdict = UW_CYCLE;
+        team->culprit = team->cycle.items[0].id;
+    }
+    return true;
+}
+
+static void dismiss(uw_search *search, uw_worker *w) {
+    for (size_t edge = 0;
+         search->taken && edge < w->machine.taken.capacity && edge < search->program->model->edges.count;
+         edge++)
+        search->taken[edge] |= w->machine.taken.items[edge];
+    if (w->expander.watches_loops && w->expander.endless)
+        search->endless = w->expander.endless;
+    UW_RELEASE(search->budget, w->sheet.bytes);
+    UW_RELEASE(search->budget, w->successors);
+    uw_product_free(&w->product);
+    uw_writer_free(&w->hand.writer);
+    uw_expander_free(&w->expander);
+    uw_machine_free(&w->machine);
+}
+
+void uw_team_free(uw_team *team) {
+    uw_budget *budget = team->search->budget;
+    for (size_t i = 0; i < team->workers.count; i++)
+        dismiss(team->search, &team->workers.items[i]);
+    UW_RELEASE(budget, team->workers);
+    UW_RELEASE(budget, team->descents);
+    UW_RELEASE(budget, team->cycle);
+    UW_RELEASE(budget, team->probe_path.decisions);
+    uw_byte_set_free(budget, &team->threads.positions);
+    uw_graph_free(&team->graph);
+    uw_frontier_free(&team->frontier);
+    uw_store_free(&team->store);
+}
