@@ -154,6 +154,23 @@ typedef struct {
     size_t effect_count;
 } uw_step;
 
+/* A move that can be made. A schedule calls it THREAD:number. */
+typedef struct {
+    uw_statement statement;
+    const uw_statement *partner; /* the receiving side of a rendezvous */
+    uint64_t number;
+    uint64_t span;  /* it stands for that many more moves, with the numbers and values that follow */
+    bool has_value; /* it chooses one, or takes an item */
+    int64_t value;
+} uw_alternative;
+
+typedef struct {
+    const uw_step *step;
+    const uw_alternative *alternatives; /* all that could have been made, the step's own included */
+    size_t alternative_count;
+    uint64_t chosen; /* the step's number among its thread's moves */
+} uw_log_entry;
+
 typedef struct {
     uint64_t seed;
     const char *schedule;  /* followed first; the rest of the run is random */
@@ -168,6 +185,8 @@ typedef struct {
     void (*print)(void *context, const char *text, size_t size);
     bool (*keep_going)(void *context);
     void *context;
+    bool annotated; /* save what reversal needs. A run that makes a trail always does. */
+    void (*log)(void *context, const uw_log_entry *entry); /* called after each step; may be NULL */
 } uw_run_options;
 
 typedef struct {
@@ -186,6 +205,8 @@ typedef struct {
     bool has_cycle; /* the steps from `cycle_start` on repeat for ever; if there are none, the last state does
                      */
     uint64_t cycle_start;
+    uint64_t saved, saved_bytes; /* numbers and bits in the auxiliary store of an annotated run */
+    size_t edits;                /* how many times the trail that it followed changed the state by hand */
 } uw_run_result;
 
 /* Executes the model once. Returns NULL if the schedule is malformed or cannot be followed. */
@@ -195,6 +216,7 @@ void uw_run_result_free(uw_run_result *result);
 /* ---- The methods ---- */
 
 #include "unweave/check.h"
+#include "unweave/reverse.h"
 #include "unweave/slice.h"
 #include "unweave/traces.h"
 

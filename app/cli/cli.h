@@ -62,7 +62,7 @@ struct verb {
 
 #define LOAD_OPTIONS "-D|-I|--lang"
 
-extern const verb check_verb, run_verb, slice_verb, traces_verb;
+extern const verb check_verb, run_verb, annotate_verb, invert_verb, reverse_verb, slice_verb, traces_verb;
 
 /* options.c */
 /* On failure sets `problem`. Either way it returns the program's one command. */
@@ -74,6 +74,13 @@ void print_help(const verb *about);
 /* common.c */
 int status_of(uw_verdict verdict);
 uw_model *load_model(const command *c, uw_diagnostics *diagnostics);
+/* Each opens the command's file, calls `use`, and returns the exit status. `trail` is NULL for a program. */
+typedef int input_user(const command *c, const uw_model *model, const uw_trail *trail,
+                       uw_diagnostics *diagnostics);
+int with_program_or_trail(const command *c, input_user *use, uw_diagnostics *diagnostics);
+int with_trail(const command *c, input_user *use, uw_diagnostics *diagnostics);
+/* Short, so that it is easy to type again, unless --seed gave it. */
+uint64_t seed_of(const command *c);
 /* Report a failure, in the form asked for, and return the exit status. */
 int reject(const command *c, const uw_diagnostics *diagnostics);
 int reject_usage(const command *c, const char *problem);
@@ -95,6 +102,8 @@ size_t terminal_width(FILE *stream);
 void set_style(FILE *stream, style s);
 /* Text that may come from the user: control characters are shown as escapes. Returns the columns used. */
 size_t put_text(FILE *stream, const char *text);
+/* The same with its line ends and tabs, and only on a terminal: elsewhere it is written as it is. */
+void put_lines(FILE *stream, const char *text);
 size_t put_styled(FILE *stream, style s, const char *text);
 size_t text_width(const char *text);
 void put_spaces(FILE *stream, size_t count);
@@ -113,6 +122,12 @@ void print_failure(const uw_run_result *run);
 void print_verdict(uw_verdict verdict);
 /* A record's fields, as "x = 1, a = [0, 2]". */
 void print_fields(const uw_value *record);
+/* A line for each stack, with at most `most` of its entries. */
+void print_store(const uw_saved_stack *stacks, size_t count, const char *margin, size_t most);
+/* "0.1:2  line 7  x = choose(1, 3)  with 2", without a line end. */
+void print_alternative(const uw_alternative *alternative);
+/* "0.1  line 7  x = y  => x = 3", likewise. */
+void print_step_on_line(const uw_step *step);
 
 /* steps.c */
 void print_steps(const uw_run_result *run, const char *main_file);
@@ -121,6 +136,11 @@ void print_steps(const uw_run_result *run, const char *main_file);
 json_t *json_text(const char *text); /* null for NULL; bytes that are not UTF-8 are read as Latin-1 */
 json_t *json_count(uint64_t count);
 json_t *json_value(const uw_value *value);
+json_t *json_place(const uw_place *place);
+json_t *json_statement(const uw_statement *statement);
+json_t *json_step(const uw_step *step);
+json_t *json_log_entry(const uw_log_entry *entry);
+json_t *json_store(const uw_saved_stack *stacks, size_t count);
 json_t *json_statements(const uw_statement *statements, size_t count);
 /* Adds `message`, `failure`, `waiting` and `last_steps`, where the run has them. */
 void json_add_story(json_t *object, const uw_run_result *run);

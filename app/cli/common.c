@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -23,6 +24,42 @@ uw_model *load_model(const command *c, uw_diagnostics *diagnostics) {
     uw_load_options options = {language, c->defines.items, c->defines.count, c->include_dirs.items,
                                c->include_dirs.count};
     return uw_model_load(c->file, &options, diagnostics);
+}
+
+static int use_trail(const command *c, input_user *use, uw_diagnostics *diagnostics) {
+    uw_trail *trail = uw_trail_read(c->file, diagnostics);
+    int status = trail ? use(c, uw_trail_model(trail), trail, diagnostics) : reject(c, diagnostics);
+    uw_trail_free(trail);
+    return status;
+}
+
+int with_trail(const command *c, input_user *use, uw_diagnostics *diagnostics) {
+    if (uw_is_trail_file(c->file) || access(c->file, R_OK) != 0)
+        return use_trail(c, use, diagnostics);
+    return reject_usage(c, "this is not a trail; 'unweave check' saves one for a failure, and 'unweave run "
+                           "--trail PATH' for any run");
+}
+
+int with_program_or_trail(const command *c, input_user *use, uw_diagnostics *diagnostics) {
+    if (!uw_is_trail_file(c->file)) {
+        uw_model *model = load_model(c, diagnostics);
+        int status = model ? use(c, model, NULL, diagnostics) : reject(c, diagnostics);
+        uw_model_free(model);
+        return status;
+    }
+    if (c->schedule || c->defines.count || c->include_dirs.count || c->language)
+        return reject_usage(
+            c, "a trail holds its own program and schedule, so --schedule, --lang, -D and -I do not apply");
+    return use_trail(c, use, diagnostics);
+}
+
+uint64_t seed_of(const command *c) {
+    enum { SEEDS = 1000000 };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return c->seed.given
+               ? c->seed.value
+               : ((uint64_t)now.tv_nsec / 1000 + (uint64_t)now.tv_sec * 7919 + (uint64_t)getpid()) % SEEDS;
 }
 
 int reject(const command *c, const uw_diagnostics *diagnostics) {

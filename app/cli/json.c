@@ -38,7 +38,7 @@ json_t *json_value(const uw_value *value) {
     return all;
 }
 
-static json_t *json_place(const uw_place *place) {
+json_t *json_place(const uw_place *place) {
     return json_pack("{s:o, s:o, s:o}", "file", json_text(place->file), "line", json_count(place->line),
                      "column", json_count(place->column));
 }
@@ -55,7 +55,7 @@ static void append_to(json_t *object, const char *key, json_t *item) {
     json_array_append_new(json_object_get(object, key), item);
 }
 
-static json_t *json_statement(const uw_statement *statement) {
+json_t *json_statement(const uw_statement *statement) {
     json_t *object = json_place(&statement->place);
     json_object_set_new(object, "text", json_text(statement->text));
     if (statement->thread)
@@ -79,7 +79,7 @@ json_t *json_statements(const uw_statement *statements, size_t count) {
     return all;
 }
 
-static json_t *json_step(const uw_step *step) {
+json_t *json_step(const uw_step *step) {
     json_t *object = json_statement(&step->statement);
     json_object_set_new(object, "step", json_count(step->number));
     if (step->partner)
@@ -87,6 +87,38 @@ static json_t *json_step(const uw_step *step) {
     for (size_t i = 0; i < step->effect_count; i++)
         append_to(object, "effects", json_text(step->effects[i]));
     return object;
+}
+
+json_t *json_log_entry(const uw_log_entry *entry) {
+    json_t *object = json_step(entry->step);
+    json_object_set_new(object, "move", json_count(entry->chosen));
+    for (size_t i = 0; i < entry->alternative_count; i++) {
+        const uw_alternative *alternative = &entry->alternatives[i];
+        json_t *move = json_statement(&alternative->statement);
+        json_object_set_new(move, "move", json_count(alternative->number));
+        if (alternative->partner)
+            json_object_set_new(move, "partner", json_statement(alternative->partner));
+        if (alternative->has_value)
+            json_object_set_new(move, "value", json_integer(alternative->value));
+        if (alternative->span)
+            json_object_set_new(move, "last_value",
+                                json_count((uint64_t)alternative->value + alternative->span));
+        append_to(object, "alternatives", move);
+    }
+    return object;
+}
+
+json_t *json_store(const uw_saved_stack *stacks, size_t count) {
+    json_t *variables = json_object();
+    json_t *store = json_pack("{s:o}", "variables", variables);
+    for (size_t i = 0; i < count; i++) {
+        json_t *entries = json_array();
+        for (size_t j = 0; j < stacks[i].count; j++)
+            json_array_append_new(entries, json_pack("[o, o]", json_count(stacks[i].entries[j].id),
+                                                     json_text(stacks[i].entries[j].value)));
+        json_object_set_new(stacks[i].is_variable ? variables : store, stacks[i].name, entries);
+    }
+    return store;
 }
 
 void json_add_story(json_t *object, const uw_run_result *run) {

@@ -146,3 +146,54 @@ void print_fields(const uw_value *record) {
         print_value(&record->items[i]);
     }
 }
+
+void print_store(const uw_saved_stack *stacks, size_t count, const char *margin, size_t most) {
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++)
+        width = text_width(stacks[i].name) > width ? text_width(stacks[i].name) : width;
+    for (size_t i = 0; i < count; i++) {
+        fputs(margin, stdout);
+        put_spaces(stdout,
+                   width + 1 - put_styled(stdout, stacks[i].is_variable ? PLAIN : BOLD, stacks[i].name));
+        fputs(stacks[i].count ? "" : " empty", stdout);
+        for (size_t j = 0; j < stacks[i].count && j < most; j++) {
+            printf(" (%" PRIu64 ", ", stacks[i].entries[j].id);
+            put_styled(stdout, CYAN, stacks[i].entries[j].value);
+            putchar(')');
+        }
+        if (stacks[i].count > most)
+            printf(" and %zu older", stacks[i].count - most);
+        putchar('\n');
+    }
+}
+
+static void print_statement(const uw_statement *statement, const uw_statement *partner) {
+    printf("  line %" PRIu32 "  ", statement->place.line);
+    put_text(stdout, statement->text);
+    if (!partner)
+        return;
+    printf("  to %s", partner->thread);
+    print_statement(partner, NULL);
+}
+
+void print_alternative(const uw_alternative *alternative) {
+    printf("%s:%" PRIu64, alternative->statement.thread, alternative->number);
+    if (alternative->span)
+        printf("..%" PRIu64, alternative->number + alternative->span);
+    print_statement(&alternative->statement, alternative->partner);
+    if (alternative->has_value)
+        printf("  with %" PRId64, alternative->value);
+    if (alternative->span)
+        printf("..%" PRId64, (int64_t)((uint64_t)alternative->value + alternative->span));
+}
+
+void print_step_on_line(const uw_step *step) {
+    put_styled(stdout, BOLD, step->statement.thread);
+    if (step->statement.role)
+        printf(" (%s)", step->statement.role);
+    print_statement(&step->statement, step->partner);
+    for (size_t i = 0; i < step->effect_count; i++) {
+        put_styled(stdout, FAINT, i ? "; " : "  => ");
+        put_styled(stdout, CYAN, step->effects[i]);
+    }
+}

@@ -1,25 +1,29 @@
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli.h"
 
-enum { USUAL_STEPS_SHOWN = 40, TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20, SEEDS = 1000000 };
+enum { USUAL_STEPS_SHOWN = 40, TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20 };
 
 static struct {
     optional_count steps;
     const char *mode;
+    bool log;
 } flags;
 
 static const option own_options[] = {
     {"--steps", "N", COUNT, &flags.steps, "stop after N steps", 0, INT64_MAX},
-    {"--mode", "plain", CHOICE, (void *)&flags.mode, "how to execute", 0, 0},
+    {"--mode", "plain|annotated", CHOICE, (void *)&flags.mode,
+     "annotated saves what reversal needs, as every trail does", 0, 0},
+    {"--log", NULL, FLAG, &flags.log, "show every step, and every choice with its alternatives", 0, 0},
     {0}};
 
 typedef struct {
     FILE *output; /* standard output, or memory for --json */
-    size_t written;
+    size_t written, log_size;
+    json_t *log;
     bool escapes; /* keep the program's control characters from the terminal */
     bool line_is_open;
     double deadline; /* 0: none */
@@ -30,14 +34,10 @@ static void print_output(void *context, const char *text, size_t size) {
     session *s = context;
     s->written += size;
     s->line_is_open = size ? text[size - 1] != '\n' : s->line_is_open;
-    if (!s->escapes)
+    if (s->escapes)
+        put_lines(s->output, text);
+    else
         fwrite(text, 1, size, s->output);
-    for (size_t i = 0; s->escapes && i < size; i++) {
-        if (text[i] == '\n' || text[i] == '\t')
-            fputc(text[i], s->output);
-        else
-            put_text(s->output, (char[]){text[i], '\0'});
-    }
 }
 
 static bool keep_going(void *context) {
@@ -46,16 +46,35 @@ static bool keep_going(void *context) {
         s->limit = UW_LIMIT_CANCELLED;
     else if (s->deadline > 0 && seconds_now() > s->deadline)
         s->limit = UW_LIMIT_TIME;
-    else if (s->output != stdout && (s->written > MOST_OUTPUT_KEPT || ferror(s->output)))
+    else if (s->output != stdout && (s->written + s->log_size / 8 > MOST_OUTPUT_KEPT || ferror(s->output)))
         s->limit = UW_LIMIT_MEMORY;
     return s->limit == UW_LIMIT_NONE;
 }
 
-/* Short, so that it is easy to type again. */
-static uint64_t fresh_seed(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return ((uint64_t)now.tv_nsec / 1000 + (uint64_t)now.tv_sec * 7919 + (uint64_t)getpid()) % SEEDS;
+static void log_step(void *context, const uw_log_entry *entry) {
+    enum { JSON_BYTES = 2048 }; /* for each statement, roughly */
+    session *s = context;
+    if (s->log) {
+        json_array_append_new(s->log, json_log_entry(entry));
+        s->log_size += JSON_BYTES * (entry->alternative_count + 1);
+        return;
+    }
+    bool is_decision = entry->alternative_count > 1 || entry->alternatives->span;
+    fputs(s->line_is_open ? "\n" : "", stdout);
+    s->line_is_open = false;
+    for (size_t i = 0; is_decision && i < entry->alternative_count; i++) {
+        const uw_alternative *alternative = &entry->alternatives[i];
+        bool is_chosen = strcmp(alternative->statement.thread, entry->step->statement.thread) == 0 &&
+                         entry->chosen - alternative->number <= alternative->span;
+        set_style(stdout, FAINT);
+        printf("%-8s%s ", i ? "" : "choice", is_chosen ? "*" : " ");
+        print_alternative(alternative);
+        set_style(stdout, PLAIN);
+        putchar('\n');
+    }
+    printf("%6" PRIu64 "  ", entry->step->number);
+    print_step_on_line(entry->step);
+    putchar('\n');
 }
 
 static void print_result(const uw_run_options *options, const uw_run_result *result, const char *main_file,
@@ -73,6 +92,16 @@ static void print_result(const uw_run_options *options, const uw_run_result *res
     if (!options->trail)
         printf(" (--seed %" PRIu64 ")", options->seed);
     putchar('\n');
+    if (result->edits) {
+        fputs("The state was set by hand ", stdout);
+        put_count(stdout, result->edits, "time");
+        puts(", so the program alone may not do this.");
+    }
+    if (options->annotated) {
+        fputs("The auxiliary store holds ", stdout);
+        put_count(stdout, result->saved_bytes, "byte");
+        puts(trail_path ? "." : "; add --trail PATH to keep it.");
+    }
     if (!result->message && result->globals.count) {
         print_fields(&result->globals);
         putchar('\n');
@@ -96,6 +125,15 @@ static json_t *result_as_json(const uw_run_options *options, const uw_run_result
         json_object_set_new(answer, "seed", json_count(options->seed));
     if (result->trail)
         json_object_set_new(answer, "schedule", json_text(uw_trail_schedule(result->trail)));
+    const session *s = options->context;
+    if (s->log)
+        json_object_set(answer, "log", s->log);
+    if (options->annotated) {
+        json_object_set_new(answer, "saved", json_count(result->saved));
+        json_object_set_new(answer, "saved_bytes", json_count(result->saved_bytes));
+    }
+    if (result->edits)
+        json_object_set_new(answer, "edits", json_count(result->edits));
     json_add_story(answer, result);
     return answer;
 }
@@ -119,51 +157,45 @@ static int run_model(const command *c, const uw_model *model, const uw_trail *tr
     char *output = NULL;
     size_t output_size = 0;
     session s = {.output = c->json ? open_memstream(&output, &output_size) : stdout,
+                 .log = c->json && flags.log ? json_array() : NULL,
                  .escapes = !c->json && isatty(STDOUT_FILENO),
                  .deadline = c->timeout > 0 ? seconds_now() + c->timeout : 0};
     if (!s.output)
         return reject_usage(c, "out of memory");
-    uw_run_options options = {.seed = c->seed.given ? c->seed.value : fresh_seed(),
+    uw_run_options options = {.seed = seed_of(c),
                               .schedule = c->schedule,
                               .trail = trail,
                               .limit_steps = flags.steps.given,
                               .steps = flags.steps.value,
                               .shown_steps = steps_to_show(c, trail ? TRAIL_STEPS_SHOWN : USUAL_STEPS_SHOWN),
-                              .show_success = c->show.given || (trail && !c->json),
+                              .show_success = c->show.given || (trail && !c->json && !flags.log),
                               .keep_trail = c->trail != NULL,
                               .ignore_assertions = c->no_assert,
                               .print = print_output,
                               .keep_going = keep_going,
-                              .context = &s};
+                              .context = &s,
+                              .annotated = flags.mode && strcmp(flags.mode, "annotated") == 0,
+                              .log = flags.log ? log_step : NULL};
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_run_result *result = uw_run(model, &options, diagnostics);
     if (c->json)
         fclose(s.output);
-    else if (s.written)
+    else if (s.written || flags.log)
         fputs(s.line_is_open ? "\n\n" : "\n", stdout);
     if (result && result->limit == UW_LIMIT_CANCELLED)
         result->limit = s.limit;
     int status = result ? report(c, model, &options, result, output, diagnostics) : reject(c, diagnostics);
     uw_run_result_free(result);
     free(output);
+    json_decref(s.log);
     return status;
 }
 
 static int run_file(const command *c, uw_diagnostics *diagnostics) {
-    if (!uw_is_trail_file(c->file)) {
-        uw_model *model = load_model(c, diagnostics);
-        int status = model ? run_model(c, model, NULL, diagnostics) : reject(c, diagnostics);
-        uw_model_free(model);
-        return status;
-    }
-    if (c->schedule || c->seed.given || c->defines.count || c->include_dirs.count || c->language)
-        return reject_usage(c, "a trail holds its own program and schedule, so --schedule, --seed, --lang, "
-                               "-D and -I do not apply");
-    uw_trail *trail = uw_trail_read(c->file, diagnostics);
-    int status = trail ? run_model(c, uw_trail_model(trail), trail, diagnostics) : reject(c, diagnostics);
-    uw_trail_free(trail);
-    return status;
+    if (c->seed.given && uw_is_trail_file(c->file))
+        return reject_usage(c, "a trail holds its own program and schedule, so --seed does not apply");
+    return with_program_or_trail(c, run_model, diagnostics);
 }
 
 const verb run_verb = {"run",

@@ -53,6 +53,22 @@ size_t put_text(FILE *stream, const char *text) {
     return write_text(stream, text);
 }
 
+void put_lines(FILE *stream, const char *text) {
+    if (!isatty(fileno(stream))) {
+        fputs(text, stream);
+        return;
+    }
+    while (*text) {
+        char character[] = {*text++, '\0', '\0'};
+        if ((unsigned char)*character == 0xc2 && *text) /* It may begin a control character. */
+            character[1] = *text++;
+        if (*character == '\n' || *character == '\t')
+            fputc(*character, stream);
+        else
+            put_text(stream, character);
+    }
+}
+
 size_t text_width(const char *text) {
     return write_text(NULL, text);
 }

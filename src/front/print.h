@@ -21,4 +21,7 @@ typedef struct {
 void uw_print_promela(uw_text *text, const uw_model *model, const uw_print_hooks *hooks);
 void uw_print_par(uw_text *text, const uw_model *model, const uw_print_hooks *hooks);
 
+/* Only the statements of a sequence. */
+void uw_print_par_statements(uw_text *text, const uw_node *sequence, const uw_print_hooks *hooks);
+
 #endif

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "base/host.h"
-#include "history/scheduler.h"
+#include "history/alternatives.h"
 #include "history/story.h"
-#include "history/trail.h"
 #include "history/values.h"
+#include "machine/undo.h"
 
-enum { STEPS_BETWEEN_POLLS = 1024, LARGE_STATE = 4096 /* bytes; every step is then slow */ };
+enum { MOVES_BETWEEN_POLLS = 1024, LARGE_STATE = 4096 /* bytes; every step is then slow */ };
 
 typedef struct {
     uw_run_result result; /* first, so that the caller's pointer leads back to the rest */
@@ -26,16 +26,21 @@ typedef struct {
     owned_result *owned;
     uw_budget budget;
     uw_machine machine;
+    uw_aux_store store;
     uw_text output;
+    uw_arena scratch; /* for one entry of the log */
 
     /* This pass */
-    bool records, narrates;
+    bool records, logs, narrates;
     uint64_t most_steps, first_shown;
+    uint32_t edits_made;
     uw_schedule_writer schedule;
 } runner;
 
 static void print(void *context, const uw_action *action, const int64_t *values) {
     runner *r = context;
+    if (r->logs)
+        uw_story_print(&r->story, action, values);
     r->output.size = 0;
     uw_format_print(&r->output, r->model, action, values);
     r->options->print(r->options->context, uw_text_string(&r->output), r->output.size);
@@ -57,22 +62,64 @@ static void conclude_with_fault(runner *r) {
     conclude(r, uw_fault_verdict(kind), uw_fault_is_error(kind) ? UW_LIMIT_NONE : uw_fault_limit(kind));
 }
 
-static bool take_step(runner *r, uw_scheduler *scheduler, uw_choice choice) {
+/* ---- Steps ---- */
+
+/* Makes the edits that are due, and returns the step that the next comes before. */
+static uint64_t make_edits(runner *r, uint64_t step) {
+    const uw_trail *trail = r->options->trail;
+    for (; trail && r->edits_made < trail->edits.count; r->edits_made++) {
+        const uw_edit_request *edit = &trail->edits.items[r->edits_made];
+        if (edit->step > step)
+            return edit->step;
+        uw_apply_edit(&r->owned->arena, &r->machine, edit, r->diagnostics);
+    }
+    return UINT64_MAX;
+}
+
+/* Starts the log's entry for a step. A random choice may have been made without seeing every move. */
+static uw_log_entry list_alternatives(runner *r, uw_scheduler *scheduler) {
     uw_machine *m = &r->machine;
-    uint64_t number = 0;
-    if ((r->records || r->narrates) && !uw_name_choice(scheduler, choice, &number))
+    uw_arena_free(&r->scratch);
+    r->scratch.escape = r->owned->arena.escape;
+    r->story = (uw_story){.arena = &r->scratch, .machine = m};
+    size_t first = m->holder == UW_NOBODY ? m->moves.count : 0;
+    if (first && !uw_offer_all(m))
+        uw_arena_escape(&r->scratch);
+    return (uw_log_entry){.alternatives = uw_describe_moves(&r->scratch, scheduler, first),
+                          .alternative_count = m->moves.count - first};
+}
+
+/* Makes the chosen move, and as many as `more` after it if there is no other choice. */
+static bool take_step(runner *r, uw_scheduler *scheduler, uw_choice choice, uint64_t more) {
+    uw_machine *m = &r->machine;
+    bool is_told = r->logs || r->narrates;
+    bool is_shown = r->logs || (r->narrates && scheduler->step >= r->first_shown);
+    uint32_t fuel = is_shown ? 0 : uw_steps_alone(scheduler, more);
+    uw_log_entry entry = r->logs ? list_alternatives(r, scheduler) : (uw_log_entry){0};
+    if ((r->records || is_told) && !uw_name_choice(scheduler, choice, &entry.chosen))
         return false;
     uw_move move = m->moves.items[choice.move];
-    if (r->records)
-        uw_schedule_add(&r->schedule, scheduler->thread.bytes, number);
-    if (r->narrates)
-        uw_story_begin_step(&r->story, &move, scheduler->thread.bytes, scheduler->step,
-                            scheduler->step >= r->first_shown);
+    if (is_told)
+        uw_story_begin_step(&r->story, &move, scheduler->thread.bytes, scheduler->step, is_shown);
+    m->fuel = fuel;
     uw_status status = uw_make_move(m, &move, (int64_t)((uint64_t)move.value + choice.within));
-    if (r->narrates)
+    uint64_t steps = 1 + (uint64_t)fuel - m->fuel;
+    m->fuel = 0;
+    if (is_told)
         uw_story_end_step(&r->story);
-    r->owned->result.steps = ++scheduler->step;
+    if (r->logs) {
+        entry.step = r->story.steps.items;
+        r->options->log(r->options->context, &entry);
+    }
+    if (r->records)
+        uw_schedule_repeat(&r->schedule, scheduler->thread.bytes, entry.chosen, steps);
+    uw_count_steps(scheduler, steps);
+    r->owned->result.steps = scheduler->step;
     return status != UW_FAULTED;
+}
+
+static uint64_t least(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
 }
 
 static void take_steps(runner *r) {
@@ -85,16 +132,22 @@ static void take_steps(runner *r) {
                               .improvises = !options->trail && !r->decisions,
                               .random = {options->seed},
                               .thread.arena = &r->owned->arena};
-    for (;;) {
-        if ((scheduler.step % STEPS_BETWEEN_POLLS == 0 || r->machine.state.count > LARGE_STATE) &&
-            !keep_going(r)) {
-            conclude(r, UW_INCOMPLETE, UW_LIMIT_CANCELLED);
-            return;
+    uint64_t next_edit = 0;
+    for (uint64_t next_poll = 0;;) {
+        if (scheduler.step >= next_poll || r->machine.state.count > LARGE_STATE) {
+            next_poll = scheduler.step + MOVES_BETWEEN_POLLS;
+            if (!keep_going(r)) {
+                conclude(r, UW_INCOMPLETE, UW_LIMIT_CANCELLED);
+                return;
+            }
         }
+        if (scheduler.step >= next_edit)
+            next_edit = make_edits(r, scheduler.step);
+        uint64_t stop = least(least(r->most_steps, next_edit), r->first_shown);
         uw_choice choice;
         switch (uw_choose(&scheduler, scheduler.step == r->most_steps, &choice)) {
         case UW_CHOSEN:
-            if (take_step(r, &scheduler, choice))
+            if (take_step(r, &scheduler, choice, stop - scheduler.step - 1))
                 continue;
             conclude_with_fault(r);
             return;
@@ -108,58 +161,75 @@ static void take_steps(runner *r) {
     }
 }
 
+/* ---- Passes ---- */
+
+static void make_trail(runner *r, bool ignore_assertions) {
+    uw_trail *trail = &r->owned->trail;
+    const uw_trail *followed = r->options->trail;
+    *trail = (uw_trail){.model = r->model,
+                        .schedule = uw_schedule_finish(&r->schedule),
+                        .ignore_assertions = ignore_assertions};
+    if (followed)
+        trail->claim = followed->claim;
+    for (uint32_t i = 0; followed && i < r->edits_made; i++)
+        uw_trail_add_edit(trail, &r->owned->arena, followed->edits.items[i]);
+    if (r->owned->result.limit != UW_LIMIT_MEMORY && r->owned->result.limit != UW_LIMIT_STATE_SIZE)
+        uw_trail_take_store(trail, &r->machine, r->owned->result.steps);
+    r->owned->result.trail = trail;
+}
+
 static void make_pass(runner *r) {
     uw_arena *arena = &r->owned->arena;
+    uw_run_result *result = &r->owned->result;
     uw_machine *m = &r->machine;
     const uw_run_options *options = r->options;
-    bool ignore_assertions =
-        options->ignore_assertions || (options->trail && options->trail->ignore_assertions);
-    uw_compile_options variant = {
-        .prints = true, .notes = r->narrates, .ignore_assertions = ignore_assertions};
+    uw_compile_options variant = {.prints = true,
+                                  .notes = r->narrates || r->logs,
+                                  .saves = r->records || (options->annotated && !r->narrates),
+                                  .runs_alone = true,
+                                  .ignore_assertions = options->ignore_assertions ||
+                                                       (options->trail && options->trail->ignore_assertions)};
     const uw_program *program = uw_compile(arena, r->model, variant, r->diagnostics);
     uw_machine_free(m);
     if (!uw_machine_init(m, program, &r->budget))
         uw_arena_escape(arena);
-    if (r->narrates)
+    if (variant.saves) {
+        r->store.limit = uw_store_limit();
+        m->store = &r->store;
+    }
+    if (variant.notes)
         uw_story_listen(&r->story);
-    else if (options->print)
+    if (options->print && !r->narrates)
         m->observer.printed = print;
     m->observer.keep_going = keep_going;
     m->observer.context = r;
-    r->owned->result.steps = 0;
+    result->steps = r->edits_made = 0;
     double start = uw_clock();
     if (uw_machine_start(m))
         take_steps(r);
     else
         conclude_with_fault(r);
-    if (!r->narrates)
-        r->owned->result.seconds = uw_clock() - start;
-    if (r->records) {
-        r->owned->trail = (uw_trail){.model = r->model,
-                                     .schedule = uw_schedule_finish(&r->schedule),
-                                     .ignore_assertions = ignore_assertions};
-        if (options->trail)
-            r->owned->trail.claim = options->trail->claim;
-        r->owned->result.trail = &r->owned->trail;
+    if (!r->narrates) {
+        result->seconds = uw_clock() - start;
+        result->saved = uw_aux_entries(&r->store);
+        result->saved_bytes = uw_aux_bytes(&r->store);
     }
+    if (r->records)
+        make_trail(r, variant.ignore_assertions);
 }
 
 static void tell_story(runner *r) {
     uw_run_result *result = &r->owned->result;
     uint64_t shown = r->options->shown_steps;
+    r->story = (uw_story){.arena = &r->owned->arena, .machine = &r->machine};
     r->narrates = true;
+    r->logs = false;
     r->records = !result->trail && uw_verdict_is_violation(result->verdict);
     r->first_shown = result->steps > shown ? result->steps - shown : 0;
     make_pass(r);
     result->shown = r->story.steps.items;
     result->shown_count = r->story.steps.count;
-    if (result->verdict == UW_DEADLOCK) {
-        result->message = "deadlock: no thread can move, and not all are at a valid end";
-        result->waiting = uw_story_waiting(&r->story, &result->waiting_count);
-    } else if (uw_verdict_is_violation(result->verdict)) {
-        result->message = uw_fault_message(&r->owned->arena, r->model, &r->machine.fault);
-        result->failure = uw_story_failure(&r->story);
-    }
+    uw_story_conclude(&r->story, result);
 }
 
 static void run(void *context) {
@@ -170,8 +240,11 @@ static void run(void *context) {
     if (schedule && !uw_schedule_is_well_formed(&r->owned->arena, schedule, r->diagnostics))
         return;
     r->records = options->keep_trail;
+    r->logs = options->log != NULL;
     r->most_steps = options->limit_steps ? options->steps : UINT64_MAX;
+    r->first_shown = UINT64_MAX;
     make_pass(r);
+    result->edits = r->edits_made;
     bool ended_by_itself = result->limit == UW_LIMIT_NONE || result->limit == UW_LIMIT_STEPS;
     if (uw_verdict_is_violation(result->verdict) || (options->show_success && ended_by_itself))
         tell_story(r);
@@ -197,6 +270,8 @@ uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *opt
                 .schedule = {.text.arena = arena, .thread.arena = arena}};
     bool ran = uw_attempt(arena, diagnostics, run, &r);
     uw_machine_free(&r.machine);
+    uw_aux_free(&r.store);
+    uw_arena_free(&r.scratch);
     if (ran)
         return &owned->result;
     uw_run_result_free(&owned->result);
@@ -212,7 +287,10 @@ uw_trail *uw_run_trail(uw_run_result *result) {
 }
 
 void uw_run_result_free(uw_run_result *result) {
-    if (result)
-        uw_arena_free(&((owned_result *)result)->arena);
-    free(result);
+    owned_result *owned = (owned_result *)result;
+    if (owned) {
+        uw_aux_free(&owned->trail.saved.store);
+        uw_arena_free(&owned->arena);
+    }
+    free(owned);
 }

@@ -1,7 +1,5 @@
 #include "history/schedule.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static const char blanks[] = " \t\r\n,";
@@ -75,9 +73,10 @@ bool uw_schedule_is_well_formed(uw_arena *arena, const char *schedule, uw_diagno
 }
 
 static void add_suffix(uw_text *text, char mark, uint64_t number) {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%c%" PRIu64, mark, number);
-    uw_text_add(text, digits);
+    uw_text_append(text, &mark, 1);
+    if (number >= 10) /* The whole may not fit in a signed number. */
+        uw_text_number(text, (int64_t)(number / 10));
+    uw_text_append(text, &"0123456789"[number % 10], 1);
 }
 
 const char *uw_schedule_finish(uw_schedule_writer *writer) {
@@ -94,11 +93,15 @@ const char *uw_schedule_finish(uw_schedule_writer *writer) {
 }
 
 void uw_schedule_add(uw_schedule_writer *writer, const char *thread, uint64_t choice) {
+    uw_schedule_repeat(writer, thread, choice, 1);
+}
+
+void uw_schedule_repeat(uw_schedule_writer *writer, const char *thread, uint64_t choice, uint64_t times) {
     if (choice != writer->choice || strcmp(thread, uw_text_string(&writer->thread)) != 0) {
         uw_schedule_finish(writer);
         writer->thread.size = 0;
         uw_text_add(&writer->thread, thread);
         writer->choice = choice;
     }
-    writer->repeats++;
+    writer->repeats += times;
 }

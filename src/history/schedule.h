@@ -29,6 +29,7 @@ typedef struct {
 } uw_schedule_writer;
 
 void uw_schedule_add(uw_schedule_writer *writer, const char *thread, uint64_t choice);
+void uw_schedule_repeat(uw_schedule_writer *writer, const char *thread, uint64_t choice, uint64_t times);
 const char *uw_schedule_finish(uw_schedule_writer *writer);
 
 #endif

@@ -6,7 +6,7 @@
 enum { FEW_FRAMES = 16, RANDOM_TRIES = 8, MOST_THREADS_LISTED = 8 };
 
 /* A silent choice may start the very thread that moves, so it is made, and unmade, to see. */
-static bool name_move(uw_scheduler *s, size_t index) {
+bool uw_name_move(uw_scheduler *s, size_t index) {
     uw_machine *m = s->machine;
     uw_move move = m->moves.items[index];
     uw_snapshot before;
@@ -36,7 +36,7 @@ static bool count_off(const uw_move *move, uint64_t *number) {
 
 bool uw_name_choice(uw_scheduler *s, uw_choice choice, uint64_t *number) {
     const uw_machine *m = s->machine;
-    if (!name_move(s, choice.move))
+    if (!uw_name_move(s, choice.move))
         return false;
     const char *thread =
         m->moves.items[choice.move].picks ? uw_copy(s->thread.arena, s->thread.bytes, s->thread.size) : NULL;
@@ -44,13 +44,13 @@ bool uw_name_choice(uw_scheduler *s, uw_choice choice, uint64_t *number) {
     for (size_t i = 0; i < choice.move; i++) {
         bool is_its_own = same_mover(&m->moves.items[i], &m->moves.items[choice.move]);
         if (thread && m->moves.items[i].picks) {
-            if (!name_move(s, i))
+            if (!uw_name_move(s, i))
                 return false;
             is_its_own = strcmp(thread, s->thread.bytes) == 0;
         }
         *number += is_its_own ? m->moves.items[i].span + 1 : 0;
     }
-    return !thread || name_move(s, choice.move);
+    return !thread || uw_name_move(s, choice.move);
 }
 
 static uw_choice_status follow_decision(uw_scheduler *s, uw_choice *choice) {
@@ -72,7 +72,7 @@ static uw_choice_status report_misfit(uw_scheduler *s, uint64_t moves) {
     uw_text others = {.arena = arena};
     const char *last = "";
     for (size_t i = 0, listed = 0;
-         i < s->machine->moves.count && listed < MOST_THREADS_LISTED && name_move(s, i); i++) {
+         i < s->machine->moves.count && listed < MOST_THREADS_LISTED && uw_name_move(s, i); i++) {
         if (strcmp(last, s->thread.bytes) != 0) {
             last = uw_copy(arena, s->thread.bytes, s->thread.size);
             uw_text_add(&others, listed++ ? ", " : "");
@@ -92,7 +92,7 @@ static uw_choice_status follow_schedule(uw_scheduler *s, uw_choice *choice) {
     choice->within = s->schedule.choice;
     for (choice->move = 0; choice->move < m->moves.count; choice->move++) {
         const uw_move *move = &m->moves.items[choice->move];
-        if ((choice->move == 0 || !same_mover(move, move - 1)) && !name_move(s, choice->move))
+        if ((choice->move == 0 || !same_mover(move, move - 1)) && !uw_name_move(s, choice->move))
             return UW_CANNOT_OFFER;
         if (uw_schedule_names(&s->schedule, s->thread.bytes) &&
             count_off(&m->moves.items[choice->move], &choice->within))
@@ -153,4 +153,22 @@ uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice) {
         return follow_decision(s, choice);
     *choice = choose_at_random(s);
     return UW_CHOSEN;
+}
+
+uint32_t uw_steps_alone(const uw_scheduler *s, uint64_t most) {
+    const uw_machine *m = s->machine;
+    const uw_move *move = m->moves.items;
+    /* With many frames even a lone thread uses up random numbers. */
+    if (m->moves.count != 1 || move->span || move->picks || m->frames.count > FEW_FRAMES ||
+        !uw_is_alone(m, move->frame))
+        return 0;
+    if (s->schedule.schedule && s->schedule.steps_left < most)
+        most = s->schedule.steps_left;
+    return most < UW_MOST_STEPS_IN_A_ROW ? (uint32_t)most : UW_MOST_STEPS_IN_A_ROW - 1;
+}
+
+void uw_count_steps(uw_scheduler *s, uint64_t steps) {
+    s->step += steps;
+    if (s->schedule.schedule)
+        s->schedule.steps_left -= steps - 1;
 }

@@ -37,4 +37,12 @@ uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice);
  */
 bool uw_name_choice(uw_scheduler *s, uw_choice choice, uint64_t *number);
 
+/* Only puts a move's thread in `thread`. */
+bool uw_name_move(uw_scheduler *s, size_t index);
+
+/* Fuel for the chosen move, in a program compiled with `runs_alone`: how many steps, up to `most`, may follow
+ * it without another choice. Then say how many were made in all. */
+uint32_t uw_steps_alone(const uw_scheduler *s, uint64_t most);
+void uw_count_steps(uw_scheduler *s, uint64_t steps);
+
 #endif

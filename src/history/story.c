@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "history/inspect.h"
 #include "history/values.h"
 
 enum { MOST_EFFECTS = 24, MOST_OPERANDS = 16, LONGEST_PRINT = 80 };
@@ -24,9 +25,7 @@ uw_statement uw_describe_edge(uw_arena *arena, const uw_model *model, const uw_e
 }
 
 static const char *thread_name(const uw_story *story, uint32_t frame) {
-    uw_text name = {.arena = story->arena};
-    uw_name_thread(story->machine, frame, &name);
-    return uw_text_string(&name);
+    return uw_thread_name(story->arena, story->machine, frame);
 }
 
 static uw_statement describe(const uw_story *story, const uw_edge *edge, const char *thread) {
@@ -87,7 +86,7 @@ static void writing(void *context, const uw_site *site, uint32_t offset, int64_t
     UW_PUSH(story->arena, story->changes, change);
 }
 
-static void printed(void *context, const uw_action *print, const int64_t *values) {
+void uw_story_print(void *context, const uw_action *print, const int64_t *values) {
     uw_story *story = context;
     if (!story->is_shown)
         return;
@@ -141,7 +140,7 @@ static void started(void *context, uint32_t frame) {
 }
 
 void uw_story_listen(uw_story *story) {
-    story->machine->observer = (uw_observer){.printed = printed,
+    story->machine->observer = (uw_observer){.printed = uw_story_print,
                                              .writing = writing,
                                              .passed = passed,
                                              .queued = queued,
@@ -370,4 +369,15 @@ const uw_statement *uw_story_waiting(uw_story *story, size_t *count) {
         UW_PUSH(story->arena, waiting, describe(story, monitor->options.items[i].edge, "monitor"));
     *count = waiting.count;
     return waiting.items;
+}
+
+void uw_story_conclude(uw_story *story, uw_run_result *result) {
+    const uw_machine *m = story->machine;
+    if (result->verdict == UW_DEADLOCK) {
+        result->message = "deadlock: no thread can move, and not all are at a valid end";
+        result->waiting = uw_story_waiting(story, &result->waiting_count);
+    } else if (uw_verdict_is_violation(result->verdict)) {
+        result->message = uw_fault_message(story->arena, m->program->model, &m->fault);
+        result->failure = uw_story_failure(story);
+    }
 }

@@ -36,11 +36,16 @@ void uw_story_listen(uw_story *story);
 void uw_story_begin_step(uw_story *story, const uw_move *move, const char *thread, uint64_t number,
                          bool is_shown);
 void uw_story_end_step(uw_story *story);
+/* Its observer's `printed`, for a caller that puts its own there. */
+void uw_story_print(void *context, const uw_action *print, const int64_t *values);
 
 /* The statement to blame for the machine's fault, with its operands; NULL if there is none. */
 const uw_statement *uw_story_failure(uw_story *story);
 /* In a deadlock, each statement that a stuck thread could go on with. */
 const uw_statement *uw_story_waiting(uw_story *story, size_t *count);
+
+/* Adds to a result what its verdict calls for: the message, and one of the two above. */
+void uw_story_conclude(uw_story *story, uw_run_result *result);
 
 /* A statement that belongs to no thread in particular. */
 uw_statement uw_describe_edge(uw_arena *arena, const uw_model *model, const uw_edge *edge);

@@ -8,12 +8,17 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/host.h"
 #include "base/names.h"
 #include "front/front.h"
+#include "machine/undo.h"
 
 enum { VERSION = 1, TAG_SIZE = 4, SECTION_HEADER = TAG_SIZE + 8, COMPRESSION_LEVEL = 3 };
 /* Offsets in the file's header. */
 enum { MAGIC_SIZE = 8, VERSION_AT = 8, PACKED_SIZE_AT = 12, CHECKSUM_AT = 20, HEADER_SIZE = 28 };
+
+/* Sizes of the numbers that begin two of its sections. */
+enum { EDIT_HEADER = 20, SAVED_HEADER = 32 };
 
 static const char magic[MAGIC_SIZE] = {'\x89', 'U', 'W', 'T', '\r', '\n', '\x1a', '\n'};
 static const char *const languages[] = {
@@ -35,9 +40,36 @@ bool uw_is_trail_file(const char *path) {
 void uw_trail_free(uw_trail *trail) {
     if (trail) {
         uw_model_free(trail->own_model);
+        uw_aux_free(&trail->saved.store);
         uw_arena_free(&trail->arena);
     }
     free(trail);
+}
+
+void uw_trail_add_edit(uw_trail *trail, uw_arena *arena, uw_edit_request edit) {
+    edit.thread = uw_copy(arena, edit.thread, strlen(edit.thread));
+    edit.place = uw_copy(arena, edit.place, strlen(edit.place));
+    UW_PUSH(arena, trail->edits, edit);
+}
+
+uint64_t uw_store_limit(void) {
+    return uw_free_memory() / 2;
+}
+
+static uint64_t fingerprint_of(const uw_trail *trail, const uw_program *program) {
+    return program->fingerprint ^ uw_hash(trail->schedule, strlen(trail->schedule));
+}
+
+void uw_trail_take_store(uw_trail *trail, uw_machine *m, uint64_t steps) {
+    uw_save_state(m);
+    if (m->store->broken)
+        uw_aux_free(m->store);
+    trail->saved = (uw_trail_data){fingerprint_of(trail, m->program), steps, *m->store};
+    *m->store = (uw_aux_store){.limit = m->store->limit};
+}
+
+bool uw_trail_can_reverse(const uw_trail *trail, const uw_program *program) {
+    return trail->saved.store.size && trail->saved.fingerprint == fingerprint_of(trail, program);
 }
 
 /* ---- Writing ---- */
@@ -49,11 +81,15 @@ typedef struct {
     uw_diagnostics *diagnostics;
 } writing;
 
-static void add_section(uw_text *content, const char *tag, const char *bytes, size_t size) {
+static void open_section(uw_text *content, const char *tag, size_t size) {
     char header[SECTION_HEADER];
     memcpy(header, tag, TAG_SIZE);
     uw_write_u64(header + TAG_SIZE, size);
     uw_text_append(content, header, sizeof header);
+}
+
+static void add_section(uw_text *content, const char *tag, const char *bytes, size_t size) {
+    open_section(content, tag, size);
     uw_text_append(content, bytes, size);
 }
 
@@ -70,6 +106,30 @@ static void add_claim(uw_text *content, const uw_trail_claim *claim) {
         add_string(content, "FAIR", "");
     if (claim->has_cycle)
         add_section(content, "CYCL", start, sizeof start);
+}
+
+static void add_edit(uw_text *content, const uw_edit_request *edit) {
+    char header[EDIT_HEADER];
+    uw_write_u64(header, edit->step);
+    uw_write_i64(header + 8, edit->value);
+    uw_write_u32(header + 16, edit->level);
+    open_section(content, "EDIT", sizeof header + strlen(edit->thread) + 1 + strlen(edit->place));
+    uw_text_append(content, header, sizeof header);
+    uw_text_append(content, edit->thread, strlen(edit->thread) + 1);
+    uw_text_add(content, edit->place);
+}
+
+static void add_saved(uw_text *content, const uw_trail_data *saved) {
+    const uw_aux_store *store = &saved->store;
+    uint64_t header[] = {saved->fingerprint, saved->steps, store->size, store->bit_count};
+    size_t bits_size = (store->bit_count + 63) / 64 * sizeof *store->words;
+    size_t size = sizeof header + store->size + bits_size;
+    if (!store->size || content->size + SECTION_HEADER + size > largest_trail)
+        return;
+    open_section(content, "back", size);
+    uw_text_append(content, header, sizeof header);
+    uw_text_append(content, store->bytes, store->size);
+    uw_text_append(content, store->words, bits_size);
 }
 
 static void write_trail(void *context) {
@@ -98,6 +158,9 @@ static void write_trail(void *context) {
     if (w->trail->ignore_assertions)
         add_string(&content, "NOAS", "");
     add_string(&content, "SCHD", w->trail->schedule);
+    UW_EACH (edit, w->trail->edits)
+        add_edit(&content, edit);
+    add_saved(&content, &w->trail->saved);
 
     size_t room = ZSTD_compressBound(content.size);
     char *file = uw_alloc(&w->arena, HEADER_SIZE + room, 1);
@@ -164,9 +227,39 @@ static uw_text unpack(const reading *r, uw_text file) {
     return content;
 }
 
+static void read_edit(const reading *r, const char *bytes, size_t size) {
+    require_sound(r, size > EDIT_HEADER && strlen(bytes + EDIT_HEADER) < size - EDIT_HEADER);
+    const char *thread = bytes + EDIT_HEADER;
+    uw_edit_request edit = {uw_read_u64(bytes), thread, uw_read_u32(bytes + 16), thread + strlen(thread) + 1,
+                            uw_read_i64(bytes + 8)};
+    UW_PUSH(&r->trail->arena, r->trail->edits, edit);
+}
+
+static void read_saved(const reading *r, const char *bytes, size_t size) {
+    uw_trail_data *saved = &r->trail->saved;
+    require_sound(r, size >= SAVED_HEADER);
+    saved->fingerprint = uw_read_u64(bytes);
+    saved->steps = uw_read_u64(bytes + 8);
+    uw_aux_store stored = {.bytes = (uint8_t *)bytes + SAVED_HEADER,
+                           .size = uw_read_u64(bytes + 16),
+                           .bit_count = uw_read_u64(bytes + 24)};
+    size -= SAVED_HEADER;
+    require_sound(r, stored.size <= size && stored.bit_count / 8 <= size &&
+                         (stored.bit_count + 63) / 64 * 8 == size - stored.size);
+    stored.words = uw_alloc(&r->trail->arena, size - stored.size, 1);
+    memcpy(stored.words, stored.bytes + stored.size, size - stored.size);
+    saved->store.limit = UINT64_MAX;
+    if (!uw_aux_copy(&saved->store, &stored))
+        uw_arena_escape(&r->trail->arena);
+}
+
 static void read_section(reading *r, const char *tag, const char *bytes, size_t size) {
     uw_arena *arena = &r->trail->arena;
     uw_inputs *inputs = &r->inputs;
+    if (strcmp(tag, "back") == 0) {
+        read_saved(r, bytes, size);
+        return;
+    }
     const char *string = uw_copy(arena, bytes, size);
     if (strcmp(tag, "LANG") == 0) {
         for (unsigned i = UW_LANGUAGE_PROMELA; i < UW_COUNT(languages); i++)
@@ -194,6 +287,8 @@ static void read_section(reading *r, const char *tag, const char *bytes, size_t 
         require_sound(r, inputs->sources.count > 0);
         inputs->sources.items[inputs->sources.count - 1]->raw = string;
         inputs->sources.items[inputs->sources.count - 1]->raw_size = size;
+    } else if (strcmp(tag, "EDIT") == 0) {
+        read_edit(r, string, size);
     } else if (strcmp(tag, "NOAS") == 0) {
         r->trail->ignore_assertions = true;
     } else if (strcmp(tag, "SCHD") == 0) {

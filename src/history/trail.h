@@ -2,7 +2,7 @@
 #ifndef UW_TRAIL_H
 #define UW_TRAIL_H
 
-#include "model/model.h"
+#include "history/inspect.h"
 
 /* What a trail is said to show, beyond safety. It is judged afresh whenever the trail is run. */
 typedef struct {
@@ -12,14 +12,32 @@ typedef struct {
     uint64_t cycle_start; /* a step */
 } uw_trail_claim;
 
+/* What reversal needs. It means something only to a program with the same fingerprint, so it is no part of
+ * the lasting format: without it, one annotated run of the schedule makes it again. */
+typedef struct {
+    uint64_t fingerprint, steps;
+    uw_aux_store store; /* with the last state on top; empty if there is none */
+} uw_trail_data;
+
 struct uw_trail {
     const uw_model *model;
     const char *schedule;
     bool ignore_assertions;
     uw_trail_claim claim;
+    UW_LIST(uw_edit_request) edits; /* in order */
+    uw_trail_data saved;
     /* Only in one that was read from a file */
     uw_model *own_model;
     uw_arena arena;
 };
+
+/* Copies the edit's strings. */
+void uw_trail_add_edit(uw_trail *trail, uw_arena *arena, uw_edit_request edit);
+/* Moves the machine's store, and copies its state, into a trail that has its schedule. The trail's owner
+ * frees it. */
+void uw_trail_take_store(uw_trail *trail, uw_machine *m, uint64_t steps);
+bool uw_trail_can_reverse(const uw_trail *trail, const uw_program *program);
+/* How large an auxiliary store may grow. */
+uint64_t uw_store_limit(void);
 
 #endif

@@ -64,6 +64,15 @@ static uint32_t queue_length(const uw_machine *m, const uw_variable *queue) {
     return uw_read_u32(m->state.items + uw_variable_offset(m, queue, 0));
 }
 
+uw_value uw_value_at(uw_arena *arena, const uw_machine *m, const uw_type *type, uint32_t offset) {
+    if (type->kind != UW_TYPE_QUEUE)
+        return value_at(arena, m, type, offset);
+    const uw_variable *queue = uw_locate(m, offset).variable;
+    uw_type list = *type;
+    list.length = queue_length(m, queue);
+    return value_at(arena, m, &list, first_item(m, queue));
+}
+
 uw_value uw_global_values(uw_arena *arena, const uw_machine *m) {
     const uw_model *model = m->program->model;
     uw_value record;
@@ -71,15 +80,9 @@ uw_value uw_global_values(uw_arena *arena, const uw_machine *m) {
     record.count = 0;
     UW_EACH (item, model->globals) {
         const uw_variable *global = *item;
-        uw_type type = *global->type;
-        uint32_t offset = uw_variable_offset(m, global, 0);
-        if (uw_has_role(uw_element_type(&type), UW_ROLE_LOCK))
+        if (uw_has_role(uw_element_type(global->type), UW_ROLE_LOCK))
             continue;
-        if (type.kind == UW_TYPE_QUEUE) {
-            type.length = queue_length(m, global);
-            offset = first_item(m, global);
-        }
-        items[record.count] = value_at(arena, m, &type, offset);
+        items[record.count] = uw_value_at(arena, m, global->type, uw_variable_offset(m, global, 0));
         items[record.count++].name = global->name;
     }
     return record;
@@ -100,21 +103,39 @@ int uw_compare_values(const uw_value *a, const uw_value *b) {
 
 /* ---- Text ---- */
 
+/* The element or field that holds an offset, which becomes one within that part. `index` says which. */
+static const uw_type *part_at(const uw_type *type, uint32_t *within, uint32_t *index) {
+    if (type->kind == UW_TYPE_ARRAY) {
+        *index = *within / type->element->size;
+        *within %= type->element->size;
+        return type->element;
+    }
+    uw_variable *const *fields = type->fields.items;
+    for (*index = 0; *within >= fields[*index]->offset + fields[*index]->type->size;)
+        ++*index;
+    *within -= fields[*index]->offset;
+    return fields[*index]->type;
+}
+
+static bool has_parts(const uw_type *type) {
+    return type->kind == UW_TYPE_ARRAY || type->kind == UW_TYPE_RECORD;
+}
+
+const uw_type *uw_scalar_at(const uw_type *type, uint32_t within) {
+    for (uint32_t index = 0; has_parts(type);)
+        type = part_at(type, &within, &index);
+    return type;
+}
+
 const char *uw_part_name(uw_arena *arena, const uw_variable *variable, uint32_t within, const uw_type *part) {
     const char *name = variable->name;
-    for (const uw_type *type = variable->type; type != part && type->kind != UW_TYPE_SCALAR;) {
-        if (type->kind == UW_TYPE_ARRAY) {
-            type = type->element;
-            name = uw_format(arena, "%s[%" PRIu32 "]", name, within / type->size);
-            within %= type->size;
-            continue;
-        }
-        uw_variable *const *field = type->fields.items;
-        while (within >= (*field)->offset + (*field)->type->size)
-            field++;
-        name = uw_format(arena, "%s.%s", name, (*field)->name);
-        within -= (*field)->offset;
-        type = (*field)->type;
+    for (const uw_type *type = variable->type; type != part && has_parts(type);) {
+        const uw_type *whole = type;
+        uint32_t index = 0;
+        type = part_at(whole, &within, &index);
+        name = whole->kind == UW_TYPE_ARRAY
+                   ? uw_format(arena, "%s[%" PRIu32 "]", name, index)
+                   : uw_format(arena, "%s.%s", name, whole->fields.items[index]->name);
     }
     return name;
 }
@@ -147,20 +168,25 @@ const char *uw_message_text(uw_arena *arena, const uw_machine *m, const uw_messa
     return uw_text_string(&text);
 }
 
+const char *uw_slot_text(uw_arena *arena, const uw_machine *m, uint32_t number, uint32_t slot) {
+    const uw_channel *channel = &m->channels[number];
+    const uint8_t *message =
+        m->state.items + channel->offset + UW_CHANNEL_HEADER + (size_t)slot * channel->type->message_size;
+    int64_t *fields = UW_NEW_ARRAY(arena, int64_t, channel->type->fields.count);
+    UW_EACH (field, channel->type->fields)
+        fields[field - channel->type->fields.items] = uw_read_sized(message + field->offset, field->size);
+    return uw_message_text(arena, m, &(uw_message){number, true, fields});
+}
+
 const char *uw_channel_text(uw_arena *arena, const uw_machine *m, uint32_t number) {
     const uw_channel *channel = &m->channels[number];
-    uw_value messages = channel_value(arena, m, channel);
-    if (!messages.count)
+    uint32_t length = uw_channel_length(m, channel);
+    if (!length)
         return channel->type->capacity ? "empty" : "rendezvous";
     uw_text text = {.arena = arena};
-    int64_t *fields = UW_NEW_ARRAY(arena, int64_t, channel->type->fields.count);
-    for (size_t i = 0; i < messages.count && i < MOST_ITEMS_SHOWN; i++) {
-        for (size_t j = 0; j < messages.items[i].count; j++)
-            fields[j] = messages.items[i].items[j].number;
-        uw_text_add(&text,
-                    uw_format(arena, "[%s]", uw_message_text(arena, m, &(uw_message){number, true, fields})));
-    }
-    uw_text_add(&text, messages.count > MOST_ITEMS_SHOWN ? "..." : "");
+    for (uint32_t slot = 0; slot < length && slot < MOST_ITEMS_SHOWN; slot++)
+        uw_text_add(&text, uw_format(arena, "[%s]", uw_slot_text(arena, m, number, slot)));
+    uw_text_add(&text, length > MOST_ITEMS_SHOWN ? "..." : "");
     uw_text_add(&text, uw_channel_is_full(m, channel) ? " full" : "");
     return uw_text_string(&text);
 }

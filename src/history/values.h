@@ -4,17 +4,21 @@
 
 #include "machine/machine.h"
 
+uw_value uw_value_at(uw_arena *arena, const uw_machine *m, const uw_type *type, uint32_t offset);
 /* A record of every global but the locks. */
 uw_value uw_global_values(uw_arena *arena, const uw_machine *m);
 /* Orders two values of one shape. */
 int uw_compare_values(const uw_value *a, const uw_value *b);
 
+/* The type of the scalar at an offset within a type. */
+const uw_type *uw_scalar_at(const uw_type *type, uint32_t within);
 /* The part of a variable at an offset within it, down to a part of type `part`: "pool[2].next". */
 const char *uw_part_name(uw_arena *arena, const uw_variable *variable, uint32_t within, const uw_type *part);
 const char *uw_channel_name(uw_arena *arena, const uw_machine *m, uint32_t number);
 /* A number as its type shows it: a symbol's or a channel's name, or else digits. `type` may be NULL. */
 const char *uw_scalar_text(uw_arena *arena, const uw_machine *m, const uw_type *type, int64_t value);
 const char *uw_message_text(uw_arena *arena, const uw_machine *m, const uw_message *message);
+const char *uw_slot_text(uw_arena *arena, const uw_machine *m, uint32_t number, uint32_t slot);
 /* What a channel holds, and whether it is full. */
 const char *uw_channel_text(uw_arena *arena, const uw_machine *m, uint32_t number);
 const char *uw_queue_text(uw_arena *arena, const uw_machine *m, const uw_variable *queue);

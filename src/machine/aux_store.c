@@ -1,6 +1,7 @@
 #include "machine/aux_store.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_SIZE = 256 };
 
@@ -26,6 +27,19 @@ bool uw_aux_grow_bits(uw_aux_store *store, uint64_t bits) {
     store->words = enlarge(store, store->words, &size, (store->bit_count + bits) / 8);
     store->bit_capacity = (uint64_t)size * 8;
     return !store->broken;
+}
+
+bool uw_aux_copy(uw_aux_store *to, const uw_aux_store *from) {
+    uw_aux_free(to);
+    if (from->broken || !uw_aux_grow_bytes(to, from->size) || !uw_aux_grow_bits(to, from->bit_count))
+        return false;
+    to->size = from->size;
+    to->bit_count = from->bit_count;
+    if (from->size)
+        memcpy(to->bytes, from->bytes, from->size);
+    if (from->bit_count)
+        memcpy(to->words, from->words, (from->bit_count + 63) / 64 * sizeof *to->words);
+    return true;
 }
 
 void uw_aux_free(uw_aux_store *store) {

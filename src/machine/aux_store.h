@@ -26,6 +26,7 @@ enum { UW_LONGEST_NUMBER = 10 };
 /* Each makes room for at least that many more, or sets `broken`. */
 bool uw_aux_grow_bytes(uw_aux_store *store, size_t bytes);
 bool uw_aux_grow_bits(uw_aux_store *store, uint64_t bits);
+bool uw_aux_copy(uw_aux_store *to, const uw_aux_store *from);
 void uw_aux_free(uw_aux_store *store);
 /* Numbers and bits. */
 uint64_t uw_aux_entries(const uw_aux_store *store);

@@ -279,8 +279,10 @@ static uw_status make_step(uw_machine *m, uint32_t frame, uint32_t edge, int64_t
         return uw_settle(m, frame, status, m->shape != shape);
     }
     /* The step itself still sees who moved before it, so it must not run on into the next. */
+    uint32_t fuel = m->fuel;
     m->fuel = 0;
     uw_status status = run_effect(m, frame, edge, value);
+    m->fuel = fuel;
     if (status == UW_FAULTED)
         return status;
     if (m->store)

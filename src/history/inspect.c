@@ -1,0 +1,110 @@
+#include "history/inspect.h"
+
+#include <inttypes.h>
+
+#include "machine/undo.h"
+
+const char *uw_thread_name(uw_arena *arena, const uw_machine *m, uint32_t frame) {
+    uw_text name = {.arena = arena};
+    uw_name_thread(m, frame, &name);
+    return uw_text_string(&name);
+}
+
+uint32_t uw_innermost_frame(const uw_machine *m, uint32_t thread_frame) {
+    uint32_t innermost = thread_frame;
+    uint32_t end = uw_subtree_end(m, thread_frame);
+    for (uint32_t frame = thread_frame + 1; frame < end; frame++) {
+        const uw_point *point = uw_stand_of(m, frame)->point;
+        if (m->frames.items[frame].parent == innermost && point->unit->kind == UW_UNIT_PROCEDURE &&
+            point != point->unit->dormant)
+            innermost = frame;
+    }
+    return innermost;
+}
+
+uint32_t uw_find_frame(uw_arena *arena, const uw_machine *m, const char *thread, uint32_t level) {
+    uw_text name = {.arena = arena};
+    for (uint32_t first = 0; first < m->frames.count; first++) {
+        name.size = 0;
+        if (uw_unit_of(m, first)->kind == UW_UNIT_PROCEDURE)
+            continue;
+        uw_name_thread(m, first, &name);
+        if (strcmp(name.bytes, thread) != 0)
+            continue;
+        uint32_t frame = uw_innermost_frame(m, first);
+        for (; level && frame != first; level--)
+            frame = m->frames.items[frame].parent;
+        return level ? UW_NOBODY : frame;
+    }
+    return UW_NOBODY;
+}
+
+const uw_edge *uw_next_edge(const uw_machine *m, uint32_t frame) {
+    const uw_point *point = uw_stand_of(m, frame)->point;
+    return point->options.count ? point->options.items[0].edge : NULL;
+}
+
+uw_viewpoint uw_viewpoint_of(const uw_machine *m, uint32_t frame) {
+    if (frame >= m->frames.count)
+        return (uw_viewpoint){0};
+    const uw_edge *next = uw_next_edge(m, frame);
+    return (uw_viewpoint){uw_unit_of(m, frame), next ? next->node->visible : NULL};
+}
+
+static _Noreturn void refuse(uw_arena *arena, uw_diagnostics *diagnostics, const uw_expr *expr,
+                             const char *why) {
+    uw_error(diagnostics, expr->at, "%s", why);
+    uw_arena_escape(arena);
+}
+
+int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, uint32_t frame,
+                         uw_diagnostics *diagnostics) {
+    if (expr->type && expr->type->kind != UW_TYPE_SCALAR)
+        refuse(arena, diagnostics, expr, "this is not a single number");
+    uint32_t registers = 0;
+    const uw_unit *unit = frame < m->frames.count ? uw_unit_of(m, frame) : NULL;
+    const uw_instruction *query = uw_compile_query(arena, m->program, unit, expr, &registers);
+    uw_fault before = m->fault;
+    int64_t value = 0;
+    bool known = uw_run_query(m, query, registers, unit ? frame : 0, &value);
+    uw_fault fault = m->fault;
+    m->fault = before;
+    if (!known && !uw_fault_is_error(fault.kind))
+        uw_arena_escape(arena);
+    if (!known)
+        refuse(arena, diagnostics, expr,
+               fault.kind == UW_FAULT_INDEX
+                   ? uw_format(arena, "the index %" PRId64 " is out of range", fault.value)
+                   : uw_fault_message(arena, m->program->model, &fault));
+    return value;
+}
+
+uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place, uint32_t frame,
+                           uw_diagnostics *diagnostics) {
+    if (!uw_expr_is_place(place))
+        refuse(arena, diagnostics, place, "expected a variable, or an element or field of one");
+    if (place->kind == UW_EXPR_VARIABLE)
+        return uw_variable_offset(m, place->variable, frame);
+    uint32_t whole = uw_require_offset(arena, m, place->left, frame, diagnostics);
+    if (place->kind == UW_EXPR_FIELD)
+        return whole + place->variable->offset;
+    int64_t index = uw_require_value(arena, m, place->right, frame, diagnostics);
+    if (index < 0 || index >= place->left->type->length)
+        refuse(arena, diagnostics, place, uw_format(arena, "the index %" PRId64 " is out of range", index));
+    return whole + (uint32_t)index * place->type->size;
+}
+
+uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *edit,
+                       uw_diagnostics *diagnostics) {
+    uint32_t frame = uw_find_frame(arena, m, edit->thread, edit->level);
+    const uw_expr *place =
+        uw_parse_query(arena, m->program->model, uw_viewpoint_of(m, frame), edit->place, diagnostics);
+    uint32_t offset = uw_require_offset(arena, m, place, frame, diagnostics);
+    if (place->type->kind != UW_TYPE_SCALAR)
+        refuse(arena, diagnostics, place, "only a single number can be set");
+    if (place->type->role == UW_ROLE_LOCK &&
+        (edit->value < 0 || edit->value > uw_place_variable(place)->capacity))
+        refuse(arena, diagnostics, place, "a lock's value is its number of holders, from 0 to its capacity");
+    uw_edit(m, offset, place->type, edit->value);
+    return offset;
+}
