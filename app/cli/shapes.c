@@ -147,7 +147,7 @@ json_t *json_geometry(const uw_geometry *g, bool with_matrices) {
 
 /* ---- Automata ---- */
 
-void print_automaton(const uw_automaton *automaton, size_t most_arrows) {
+void print_automaton(const uw_class_automaton *automaton, size_t most_arrows) {
     put_styled(stdout, BOLD, "Automaton");
     fputs(" of ", stdout);
     put_count(stdout, automaton->state_count, "state");
@@ -179,7 +179,7 @@ void print_automaton(const uw_automaton *automaton, size_t most_arrows) {
     putchar('\n');
 }
 
-json_t *json_automaton(const uw_automaton *automaton) {
+json_t *json_automaton(const uw_class_automaton *automaton) {
     static const char *const deeds[] = {"step", "take", "give", "branch", "turn", "leave"};
     json_t *states = json_array();
     json_t *arrows = json_array();

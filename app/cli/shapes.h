@@ -6,7 +6,7 @@
 
 void print_geometry(const uw_geometry *geometry, bool with_matrices);
 json_t *json_geometry(const uw_geometry *geometry, bool with_matrices);
-void print_automaton(const uw_automaton *automaton, size_t most_arrows);
-json_t *json_automaton(const uw_automaton *automaton);
+void print_automaton(const uw_class_automaton *automaton, size_t most_arrows);
+json_t *json_automaton(const uw_class_automaton *automaton);
 
 #endif

@@ -70,7 +70,7 @@ typedef struct {
     uint32_t state_count;
     const uw_arrow *arrows; /* ordered by `from` */
     size_t arrow_count;
-} uw_automaton;
+} uw_class_automaton;
 
 /* ---- Classes ---- */
 
@@ -129,7 +129,7 @@ typedef struct {
     size_t outcome_count;
     const uw_geometry *geometries;
     size_t geometry_count;
-    const uw_automaton *automaton;
+    const uw_class_automaton *automaton;
 } uw_traces_result;
 
 /* Returns NULL if the options do not fit the program, or a file cannot be written. */

@@ -91,7 +91,7 @@ static void add_arrow(reducer *r, uint32_t from, uint32_t arc) {
     UW_PUSH(arena, r->arrows, (uw_arrow){from, state_of(r, kind), letters.items, letters.count});
 }
 
-static const uw_automaton *reduce(uw_pool *pool, const uw_graph *g, uint32_t *distances) {
+static const uw_class_automaton *reduce(uw_pool *pool, const uw_graph *g, uint32_t *distances) {
     reducer r = {.g = g, .pool = pool, .kind = distances};
     merge_equal_vertices(&r);
     r.example = uw_pool_counted(pool, r.kinds, sizeof *r.example);
@@ -107,8 +107,8 @@ static const uw_automaton *reduce(uw_pool *pool, const uw_graph *g, uint32_t *di
     for (uint32_t state = 0; state < r.queue.count; state++)
         EACH_KEPT_ARC(&r, example_of(&r, r.queue.items[state]), a)
     add_arrow(&r, state, a);
-    uw_automaton *automaton = UW_NEW(pool->task->arena, uw_automaton);
-    *automaton = (uw_automaton){r.states.items, r.states.count, r.arrows.items, r.arrows.count};
+    uw_class_automaton *automaton = UW_NEW(pool->task->arena, uw_class_automaton);
+    *automaton = (uw_class_automaton){r.states.items, r.states.count, r.arrows.items, r.arrows.count};
     return automaton;
 }
 
@@ -117,7 +117,7 @@ void uw_publish_automaton(const uw_graph *g) {
     task->doing = "reducing the automaton";
     uint32_t *distances = uw_graph_distances(g, false);
     uw_pool *pool = uw_pool_open(task);
-    const uw_automaton *automaton = task->result->automaton = reduce(pool, g, distances);
+    const uw_class_automaton *automaton = task->result->automaton = reduce(pool, g, distances);
     uw_text text = {.arena = &pool->arena};
     if (task->options->dot_path) {
         uw_write_dot(&text, automaton);

@@ -29,7 +29,7 @@ static void put_dot_label(uw_text *text, const uw_arrow *arrow) {
     uw_text_add(text, " <br align=\"left\"/>");
 }
 
-void uw_write_dot(uw_text *text, const uw_automaton *automaton) {
+void uw_write_dot(uw_text *text, const uw_class_automaton *automaton) {
     uw_text_add(text, "digraph classes {\n"
                       "  node [shape=circle, fontname=\"Helvetica\", fontsize=12];\n"
                       "  edge [fontname=\"Helvetica\", fontsize=11];\n"
@@ -99,7 +99,7 @@ static void put_statement(uw_text *text, const uw_letter *letter) {
     uw_text_add(text, "\n");
 }
 
-void uw_write_program(uw_text *text, const uw_automaton *automaton, const uw_model *model, bool in_c) {
+void uw_write_program(uw_text *text, const uw_class_automaton *automaton, const uw_model *model, bool in_c) {
     const dialect *d = in_c ? &c : &promela;
     uw_text_add(text,
                 "// One thread, with a path for each class of the schedules of a concurrent program.\n\n");

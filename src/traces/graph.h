@@ -45,7 +45,7 @@ uint32_t *uw_graph_distances(const uw_graph *g, bool proper);
  * in the result, and written to the files that the options name (automaton.c). */
 void uw_publish_automaton(const uw_graph *g);
 /* export.c */
-void uw_write_dot(uw_text *text, const uw_automaton *automaton);
-void uw_write_program(uw_text *text, const uw_automaton *automaton, const uw_model *model, bool in_c);
+void uw_write_dot(uw_text *text, const uw_class_automaton *automaton);
+void uw_write_program(uw_text *text, const uw_class_automaton *automaton, const uw_model *model, bool in_c);
 
 #endif
