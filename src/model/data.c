@@ -106,6 +106,20 @@ bool uw_expr_contains(const uw_expr *expr, uw_expr_kind kind) {
     return uw_expr_find(expr, has_kind, &kind) != NULL;
 }
 
+bool uw_expr_equal(const uw_expr *a, const uw_expr *b) {
+    if (!a || !b)
+        return a == b;
+    if (a->kind != b->kind || a->value != b->value || a->variable != b->variable || a->unit != b->unit ||
+        a->point != b->point || a->anywhere != b->anywhere || a->primed != b->primed ||
+        a->arguments.count != b->arguments.count)
+        return false;
+    for (uint32_t i = 0; i < a->arguments.count; i++)
+        if (!uw_expr_equal(a->arguments.items[i], b->arguments.items[i]))
+            return false;
+    return uw_expr_equal(a->left, b->left) && uw_expr_equal(a->right, b->right) &&
+           uw_expr_equal(a->third, b->third);
+}
+
 void uw_expr_flatten(uw_arena *arena, uw_expr *expr, uw_expr_list *leaves) {
     const uw_type *type = expr->type;
     if (type && type->kind == UW_TYPE_ARRAY) {

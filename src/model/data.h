@@ -145,6 +145,7 @@ struct uw_expr {
     const uw_variable *variable;
     const uw_unit *unit;
     const uw_point *point;
+    const struct uw_label *label; /* that names `point` */
     bool anywhere;
     bool primed; /* reads the second execution of a deterministic block */
 };
@@ -181,6 +182,8 @@ const uw_variable *uw_place_variable(const uw_expr *place);
 const uw_expr *uw_expr_find(const uw_expr *expr, bool (*test)(const uw_expr *part, void *context),
                             void *context);
 bool uw_expr_contains(const uw_expr *expr, uw_expr_kind kind);
+/* Whether they are the same, part for part. Either may be NULL. */
+bool uw_expr_equal(const uw_expr *a, const uw_expr *b);
 /* Appends the scalars of a record or array in order, or the expression itself if it is neither. */
 void uw_expr_flatten(uw_arena *arena, uw_expr *expr, uw_expr_list *leaves);
 

@@ -373,6 +373,7 @@ void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) 
         resolve_spawn(p, *run);
     UW_EACH (remote, p->remote_labels) {
         remote->label = require_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
+        remote->expr->label = remote->label;
         if (remote->label)
             remote->label->watched = true;
     }

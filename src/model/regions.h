@@ -1,0 +1,46 @@
+/* regions.h: the variables, cut into the parts that the text can tell apart.
+ *
+ * Each field that is named has regions of its own. Within a field, so does each of the first few constant
+ * indices of the outermost array, and one more region stands for all the other elements. No two overlap. */
+#ifndef UW_REGIONS_H
+#define UW_REGIONS_H
+
+#include "model/model.h"
+
+typedef UW_LIST(uint32_t) uw_id_list;
+
+enum { UW_OTHER_ELEMENTS = -1 };
+
+typedef struct {
+    const uw_variable *variable;
+    const uw_expr *example; /* a place that may lie in it */
+    uint32_t offset;        /* where its field starts, when every index is 0 */
+    int64_t element;
+} uw_region;
+
+typedef struct {
+    uint32_t first, end;
+} uw_id_range;
+
+typedef struct {
+    UW_LIST(uw_region) all;
+    uw_id_range *of_variable;
+    uw_arithmetic arithmetic;
+} uw_regions;
+
+uw_regions uw_find_regions(uw_arena *arena, const uw_model *model);
+/* The regions in which a place may lie. `fills` may be NULL; it says whether the place is all of them. */
+uw_id_range uw_regions_of(const uw_regions *regions, const uw_expr *place, bool *fills);
+/* The variable or field whose declaration gives the region its first value. */
+const uw_variable *uw_region_declarer(const uw_region *region);
+/* "a[2].f", or "a[].f". */
+const char *uw_region_name(uw_arena *arena, const uw_region *region);
+
+typedef void uw_expr_visitor(void *context, const uw_expr *expr);
+
+/* These visit whole expressions, not their parts. */
+void uw_each_edge_expr(const uw_edge *edge, uw_expr_visitor *visit, void *context);
+/* Its own initial values, and those of its fields. */
+void uw_each_initial_expr(const uw_variable *variable, uw_expr_visitor *visit, void *context);
+
+#endif
