@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -50,21 +51,24 @@ def race(row: dict[str, str], rounds: int) -> list[float]:
     return [min(column) for column in zip(*results)]
 
 
-def main() -> None:
-    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+def print_table(results: Iterable[tuple[dict[str, str], list[float]]]) -> None:
     print("| Model | States | pan | 1 thread | 2 threads | pan's memory | Ours |\n|---|--:|--:|--:|--:|--:|--:|")
     ratios = []
-    with (HERE / "models.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            pan, one, two, theirs, ours = race(row, rounds)
-            ratios.append((pan / one, pan / two, theirs / ours))
-            print(
-                f"| {row['path']} | {int(row['states']):,} | {pan:.1f} s | {one:.1f} s, {pan / one:.1f}x | "
-                f"{two:.1f} s, {pan / two:.1f}x | {theirs:,.0f} MB | {ours:.0f} MB, {theirs / ours:.1f}x |",
-                flush=True,
-            )
+    for row, (pan, one, two, theirs, ours) in results:
+        ratios.append((pan / one, pan / two, theirs / ours))
+        print(
+            f"| {row['path']} | {int(row['states']):,} | {pan:.1f} s | {one:.1f} s, {pan / one:.1f}x | "
+            f"{two:.1f} s, {pan / two:.1f}x | {theirs:,.0f} MB | {ours:.0f} MB, {theirs / ours:.1f}x |",
+            flush=True,
+        )
     means = [statistics.geometric_mean(column) for column in zip(*ratios)]
     print("| Geometric mean | | | {:.1f}x | {:.1f}x | | {:.1f}x |".format(*means))
+
+
+def main() -> None:
+    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+    with (HERE / "models.tsv").open() as table:
+        print_table((row, race(row, rounds)) for row in csv.DictReader(table, delimiter="\t"))
 
 
 if __name__ == "__main__":

@@ -98,7 +98,8 @@ def require_equal(what, ours, theirs):
         raise Differs(f"{what}: unweave {ours}, Spin {theirs}")
 
 
-def compare(folder, binary, compiler):
+def compare(folder, seed, binary, compiler):
+    (folder / "model.pml").write_text(generate(seed))
     whole = ask_unweave(folder, binary, "--no-assert", "--no-deadlock")
     if whole["verdict"] == "incomplete" or whole.get("states", 0) > MOST_STATES:
         raise Skip("too large")
@@ -119,20 +120,19 @@ def compare(folder, binary, compiler):
     return next((verdict for verdict in verdicts if verdict != "ok"), "ok")
 
 
-def judge(text, binary, compiler):
+def judge(comparison, seed, binary, compiler):
     """A pair: "agreed", "skipped" or "differed"; and the verdict or the reason."""
     with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "model.pml").write_text(text)
         try:
-            return "agreed", compare(Path(folder), binary, compiler)
+            return "agreed", comparison(Path(folder), seed, binary, compiler)
         except Skip as reason:
             return "skipped", str(reason)
         except Differs as reason:
             return "differed", str(reason)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def compare_all(description, comparison):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--bin", type=Path, default=Path("build/unweave"))
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=60)
@@ -143,7 +143,7 @@ def main():
     seeds = range(args.first, args.first + args.count)
     tally = collections.defaultdict(collections.Counter)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda seed: judge(generate(seed), args.bin.resolve(), args.cc), seeds)
+        results = pool.map(lambda seed: judge(comparison, seed, args.bin.resolve(), args.cc), seeds)
         for seed, (outcome, detail) in zip(seeds, results):
             tally[outcome][detail] += 1
             if outcome == "differed":
@@ -155,4 +155,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(compare_all(__doc__, compare))

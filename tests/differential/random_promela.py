@@ -242,6 +242,9 @@ class Model:
 
     # The model
 
+    def body(self, at):
+        return self.sequence(at, self.statement(at), most=4)
+
     def process(self, head, names):
         self.labels, self.counters = [], []
         shared = list(self.channels)
@@ -250,7 +253,7 @@ class Model:
             declarations += "chan mine = [1] of { byte };\n"
             self.channels.append(("mine", 1, True))
         at = Place(names=names + ("own",))
-        body = self.sequence(at, self.statement(at), most=4)
+        body = self.body(at)
         self.channels = shared
         declarations += "".join(f"byte {counter};\n" for counter in self.counters)
         if "priority" in self.on and head.startswith("active"):
