@@ -109,6 +109,8 @@ def compare(folder: Path, seed: int, binary: Path, compiler: str) -> str:
         holds, states, stutters = ask_pan(folder, "-l" if model.kind == "progress" else "-a", *["-f"] * fair)
         if fair and holds and answer["properties"][0].get("stopped"):
             return "Spin misses the fair run that stops"
+        if fair and holds and answer["verdict"] == "cycle" and "provided" in model.on:
+            return "Spin misses the fair cycle in which 'provided' holds a process back"
         if fair and stutters and answer["verdict"] == "ok" and not ask_pan(folder, "-a", "-c0")[2]:
             return "Spin takes a stop after an accept label for a stop at one"
         require_equal(f"{model.kind} holds{' with --fair' * fair}", answer["verdict"] == "ok", holds)
