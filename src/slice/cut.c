@@ -18,22 +18,25 @@ static bool carries_influence(const uw_need *need) {
     return need->kind < UW_NEED_RIVAL || need->kind == UW_NEED_WAIT || need->kind == UW_NEED_ROOM;
 }
 
-/* Breadth first, so that each vertex is reached by a shortest chain. Returns the needs by which they were. */
-static uint32_t *spread(const uw_cut *cut, uw_id_list *found, bool forwards) {
+/* The needs to follow from each vertex. */
+static uw_digraph index_needs(const uw_cut *cut, bool forwards) {
     const uw_graph *g = cut->graph;
-    uw_pair_list pairs = {0};
+    uw_pair_list pairs = {.items = UW_NEW_ARRAY(cut->arena, uw_pair, g->needs.count)};
     for (uint32_t i = 0; i < g->needs.count; i++) {
         const uw_need *need = &g->needs.items[i];
         if (uw_counts_need(cut, need) && (!forwards || carries_influence(need)))
-            UW_PUSH(cut->arena, pairs, (uw_pair){forwards ? need->to : need->from, i});
+            pairs.items[pairs.count++] = (uw_pair){forwards ? need->to : need->from, i};
     }
-    uw_digraph needs = uw_digraph_from(cut->arena, g->vertices.count, pairs);
-    uint32_t *reached_by = UW_NEW_ARRAY(cut->arena, uint32_t, g->vertices.count);
-    memset(reached_by, 0xff, g->vertices.count * sizeof *reached_by);
+    return uw_digraph_from(cut->arena, g->vertices.count, pairs);
+}
+
+/* Breadth first, so that each vertex is reached by a shortest chain. */
+static void spread(const uw_cut *cut, uw_digraph needs, uw_id_list *found, uint32_t *reached_by) {
     for (uint32_t i = 0; i < found->count; i++) {
-        uw_id_list indices = needs.of[found->items[i]];
-        UW_EACH (index, indices) {
-            uint32_t next = forwards ? g->needs.items[*index].from : g->needs.items[*index].to;
+        uint32_t vertex = found->items[i];
+        UW_EACH (index, needs.of[vertex]) {
+            const uw_need *need = &cut->graph->needs.items[*index];
+            uint32_t next = need->from == vertex ? need->to : need->from;
             if (cut->needed[next])
                 continue;
             cut->needed[next] = true;
@@ -41,7 +44,17 @@ static uint32_t *spread(const uw_cut *cut, uw_id_list *found, bool forwards) {
             UW_PUSH(cut->arena, *found, next);
         }
     }
-    return reached_by;
+}
+
+static uw_id_list start_from(const uw_cut *cut, uint32_t first_criterion) {
+    uw_id_list found = {0};
+    for (uint32_t i = first_criterion; i < cut->criteria.count; i++) {
+        uint32_t vertex = cut->criteria.items[i].vertex;
+        if (!cut->needed[vertex])
+            UW_PUSH(cut->arena, found, vertex);
+        cut->needed[vertex] = true;
+    }
+    return found;
 }
 
 /* Of what is affected, only statements of processes stay: a junction would bring in all that it joins. */
@@ -74,21 +87,26 @@ static void keep_unordered_loops_whole(const uw_cut *cut) {
 }
 
 static void find_needed(uw_cut *cut) {
-    uw_id_list found = {0};
+    uint32_t count = cut->graph->vertices.count;
     if (cut->for_replay)
         keep_unordered_loops_whole(cut);
-    cut->needed = UW_NEW_ARRAY(cut->arena, bool, cut->graph->vertices.count);
-    UW_EACH (criterion, cut->criteria) {
-        if (!cut->needed[criterion->vertex])
-            UW_PUSH(cut->arena, found, criterion->vertex);
-        cut->needed[criterion->vertex] = true;
-    }
+    cut->needed = UW_NEW_ARRAY(cut->arena, bool, count);
+    cut->needed_by = uw_new_unset(cut->arena, count);
+    uw_id_list found = start_from(cut, 0);
     if (cut->options->forward) {
         uint32_t criteria = found.count;
-        cut->affected_by = spread(cut, &found, true);
+        cut->affected_by = uw_new_unset(cut->arena, count);
+        spread(cut, index_needs(cut, true), &found, cut->affected_by);
         keep_affected_statements(cut, &found, criteria);
     }
-    cut->needed_by = spread(cut, &found, false);
+    uw_digraph needs = index_needs(cut, false);
+    spread(cut, needs, &found, cut->needed_by);
+    if (cut->options->loose)
+        return;
+    uint32_t first_reset = cut->criteria.count;
+    uw_add_resets(cut);
+    found = start_from(cut, first_reset);
+    spread(cut, needs, &found, cut->needed_by);
 }
 
 /* ---- Text ---- */
@@ -103,10 +121,11 @@ static const char *make_promise(const uw_cut *cut) {
     const char *kind = options->loose ? "loose" : options->no_self_parallel ? "partial" : "faithful";
     const char *warning =
         options->loose
-            ? " It ignores what can block or loop, so its verdict can differ from the original's.\n"
-        : options->no_self_parallel ? " It ignores how copies of a process affect each other, so its verdict "
-                                      "can differ from the original's.\n"
-                                    : " ";
+            ? "\nIt ignores what can block or loop, so its verdict can differ from the original's.\n"
+        : options->no_self_parallel
+            ? "\nIt ignores how copies of a process affect each other, so its verdict "
+              "can differ from the original's.\n"
+            : " ";
     return uw_format(cut->arena, "A %s %sslice %s %s.%sIt keeps neither deadlocks nor runtime errors.", kind,
                      options->forward ? "forward " : "", options->forward ? "from" : "for",
                      uw_text_string(&subjects), warning);

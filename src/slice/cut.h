@@ -52,6 +52,9 @@ uw_id_range uw_lines_of(const uw_model *model, const uw_node *node);
 /* Whether a property is sure to judge two runs alike if they differ only in how often a state repeats. */
 bool uw_ignores_stuttering(uw_arena *arena, const uw_model *model, const uw_property *property);
 
+/* resets.c: adds as criteria the dead stores that keep the slice's states few. */
+void uw_add_resets(uw_cut *cut);
+
 /* cut.c */
 bool uw_counts_need(const uw_cut *cut, const uw_need *need);
 

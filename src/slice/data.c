@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     uw_graph *g;
-    uw_exposure *exposure;
+
     uw_dominance dominance;
     uw_digraph ranks_before; /* by spot: those of its predecessors, ascending */
     uw_digraph calls;        /* by body */
@@ -250,7 +250,7 @@ static void gather_writers(linker *l) {
         uint32_t unit = g->spots[write->spot].unit->id;
         uint32_t crowd = g->facts->instances[unit].crowd;
         if (crowd && g->facts->instances[unit].count && !write->is_argument &&
-            uw_write_can_be_seen(l->exposure, write))
+            uw_write_can_be_seen(l->g->exposure, write))
             UW_PUSH(g->arena, l->writers, (writer){.unit = unit, .crowd = crowd, .own = write->vertex});
     }
     if (!l->writers.count)
@@ -283,7 +283,7 @@ static void link_to_other_threads(linker *l, const uw_access *read) {
     const writer *writers = l->writers.items;
     writer wanted = {.unit = unit->id, .crowd = instances.crowd};
     uw_need_kind kind = kind_of_read(l, read, UW_NEED_SHARED);
-    if (!l->writers.count || !uw_read_can_be_disturbed(l->exposure, read))
+    if (!l->writers.count || !uw_read_can_be_disturbed(l->g->exposure, read))
         return;
     uint32_t at = 0;
     for (uint32_t end = l->writers.count; at < end;) {
@@ -381,7 +381,7 @@ void uw_link_data(uw_graph *g) {
         if (g->spots[spot].node->kind == UW_NODE_CALL)
             UW_PUSH(arena, calls, (uw_pair){g->spots[spot].destination, spot});
     linker l = {.g = g,
-                .exposure = uw_find_exposure(g),
+
                 .dominance = uw_find_dominance(arena, flow, uw_digraph_reversed(arena, flow), spots),
                 .calls = uw_digraph_from(arena, spots, calls),
                 .marks = UW_NEW_ARRAY(arena, uint32_t, spots),

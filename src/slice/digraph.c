@@ -104,24 +104,24 @@ static void find_dominators(uw_arena *arena, uw_digraph backward, const uint32_t
     }
 }
 
-static uint32_t *new_unset(uw_arena *arena, uint32_t count) {
+uint32_t *uw_new_unset(uw_arena *arena, uint32_t count) {
     return memset(UW_NEW_ARRAY(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 uw_dominance uw_find_dominance(uw_arena *arena, uw_digraph forward, uw_digraph backward, uint32_t root) {
-    uint32_t *places = new_unset(arena, forward.count);
+    uint32_t *places = uw_new_unset(arena, forward.count);
     visit *visits = UW_NEW_ARRAY(arena, visit, forward.count);
     uint32_t count = walk_depth_first(forward, root, places, visits);
     find_dominators(arena, backward, places, visits, count);
 
-    uw_dominance result = {.rank = new_unset(arena, forward.count),
-                           .rank_end = new_unset(arena, forward.count)};
+    uw_dominance result = {.rank = uw_new_unset(arena, forward.count),
+                           .rank_end = uw_new_unset(arena, forward.count)};
     for (uint32_t at = count; --at > 0;)
         visits[visits[at].dominator].size += ++visits[at].size;
     result.rank[root] = 0;
     result.rank_end[root] = 1;
     uw_pair_list frontiers = {0};
-    uint32_t *latest = new_unset(arena, count);
+    uint32_t *latest = uw_new_unset(arena, count);
     for (uint32_t at = 1; at < count; at++) {
         uint32_t vertex = visits[at].vertex;
         uint32_t *free_rank = &result.rank_end[visits[visits[at].dominator].vertex];

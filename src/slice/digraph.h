@@ -18,6 +18,9 @@ typedef struct {
     uw_id_list *of;
 } uw_digraph;
 
+/* An array of UW_NONE. */
+uint32_t *uw_new_unset(uw_arena *arena, uint32_t count);
+
 /* Each list keeps the order of the pairs. */
 uw_digraph uw_digraph_from(uw_arena *arena, uint32_t count, uw_pair_list pairs);
 uw_digraph uw_digraph_reversed(uw_arena *arena, uw_digraph graph);

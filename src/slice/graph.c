@@ -56,6 +56,7 @@ uw_graph *uw_build_graph(uw_arena *arena, const uw_model *model, bool for_claim)
                     .lifetimes = UW_NEW_ARRAY(arena, uint32_t, model->units.count)};
     add_fixed_vertices(g);
     uw_link_statements(g);
+    g->exposure = uw_find_exposure(g);
     uw_link_data(g);
     uw_find_halting(g);
     uw_link_control(g);

@@ -70,6 +70,7 @@ typedef struct {
 } uw_access;
 
 typedef UW_LIST(uw_access) uw_access_list;
+typedef struct uw_exposure uw_exposure;
 
 /* What a slice keeps when any of these junctions is needed. */
 typedef struct {
@@ -92,6 +93,7 @@ typedef struct {
     UW_LIST(uw_vertex_info) vertices;
     UW_LIST(uw_need) needs;
     uw_access_list reads, writes;
+    uw_exposure *exposure;
     uw_digraph outputs; /* by spot: the vertices of its values */
 
     uint32_t first_values;    /* + a variable's id: its declaration, with the values that it starts with */
@@ -132,7 +134,7 @@ void uw_link_system(uw_graph *g);
 void uw_link_system_reads(uw_graph *g, uw_access reader, const uw_unit *unit, const uw_inputs_read *reads);
 
 /* exposure.c: whether another thread can come between an access and those around it. */
-typedef struct uw_exposure uw_exposure;
+
 uw_exposure *uw_find_exposure(const uw_graph *g);
 bool uw_write_can_be_seen(uw_exposure *x, const uw_access *write);
 bool uw_read_can_be_disturbed(uw_exposure *x, const uw_access *read);

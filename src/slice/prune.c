@@ -73,6 +73,8 @@ static bool comes_straight_back(const pruner *p, uint32_t spot) {
 
 static uw_node *stand_in(const pruner *p, uint32_t spot) {
     uw_node *skip = new_node(p, (uw_node){.kind = UW_NODE_SKIP, .text = "skip"}, spot, true);
+    if (spot != UW_NONE && p->g->spots[spot].node->kind == UW_NODE_SKIP)
+        skip->spelling = p->g->spots[spot].node->spelling;
     if (spot != UW_NONE && p->cut->model->named_by_pid && comes_straight_back(p, spot))
         make_solid(skip);
     return skip;
@@ -113,14 +115,24 @@ static void push(const pruner *p, pile *to, uw_node *node) {
         to->last = node;
 }
 
+static bool ends_with_loop(const uw_node *node) {
+    if (node->kind == UW_NODE_REPETITION)
+        return true;
+    for (uint32_t i = 0; node->kind != UW_NODE_D_STEP && i < node->children.count; i++)
+        if ((node->kind != UW_NODE_SEQUENCE || i + 1 == node->children.count) &&
+            ends_with_loop(node->children.items[i]))
+            return true;
+    return false;
+}
+
 /* Whether the dropped steps before `next` must leave a skip. At the end of a sequence, `next` is NULL. */
 static bool gap_matters(const pruner *p, const pile *to, const uw_node *next) {
     int64_t value = 0;
     if (p->is_watched)
         return true;
     /* Spin refuses a break that leads straight into a d_step. */
-    if (p->has_d_step && ((next && next->kind == UW_NODE_D_STEP) ||
-                          (to->last && to->last->children.count && to->last->kind != UW_NODE_D_STEP)))
+    if (p->has_d_step && !p->g->spots[to->gap].in_d_step &&
+        (to->last ? ends_with_loop(to->last) : !to->is_body && next && next->kind == UW_NODE_D_STEP))
         return true;
     if (to->last || !next)
         return false;
