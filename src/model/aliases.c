@@ -199,7 +199,7 @@ static void examine_edge(solver *s, const uw_edge *edge) {
 static void examine_model(solver *s) {
     const uw_regions *regions = s->aliases.regions;
     for (uint32_t id = 0; id < regions->all.count; id++) {
-        const uw_region *region = &regions->all.items[id];
+        const uw_variable_region *region = &regions->all.items[id];
         UW_EACH (value, uw_region_declarer(region)->initial) {
             examine(s, *value, s->aliases.held[id]);
             if (s->aliases.held[id])
@@ -258,7 +258,7 @@ static void find_sites(solver *s) {
     s->scratch = new_set(s);
     s->fields = UW_NEW_ARRAY(s->arena, uint64_t **, aliases->sites.count);
     for (uint32_t id = 0; id < aliases->sites.count; id++) {
-        const uw_region *region = aliases->sites.items[id].region;
+        const uw_variable_region *region = aliases->sites.items[id].region;
         const uw_channel_type *type = uw_region_declarer(region)->channel;
         insert(aliases->held[region - regions->all.items], id);
         if (region->variable->owner && region->variable->owner->is_spawned)

@@ -8,7 +8,7 @@
 
 /* All the channels that the declaration of one region makes. */
 typedef struct {
-    const uw_region *region; /* NULL if the model is numeric */
+    const uw_variable_region *region; /* NULL if the model is numeric */
     uint32_t fields;
     bool may_be_rendezvous;
     bool escapes; /* it is local, and may reach a global or a message, and so outlive its process */

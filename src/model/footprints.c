@@ -248,7 +248,7 @@ const char *uw_cell_name(uw_arena *arena, const uw_footprints *facts, uint32_t c
     uint32_t site = facts->aliases.sites.count - 1;
     while (facts->site_cells[site] > cell)
         site--;
-    const uw_region *region = facts->aliases.sites.items[site].region;
+    const uw_variable_region *region = facts->aliases.sites.items[site].region;
     const char *name = region ? uw_region_name(arena, region) : "any channel";
     uint32_t field = cell - facts->site_cells[site];
     return field ? uw_format(arena, "field %" PRIu32 " of %s", field, name) : name;

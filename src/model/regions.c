@@ -8,12 +8,12 @@ enum { MOST_ELEMENTS_APART = 16 };
 typedef struct {
     uw_arena *arena;
     uw_arithmetic arithmetic;
-    UW_LIST(uw_region) met;
+    UW_LIST(uw_variable_region) met;
 } finder;
 
 /* The region of a place, if each constant index had one. `indices` counts the arrays on the way. */
-static uw_region describe(const uw_expr *place, uw_arithmetic arithmetic, unsigned *indices) {
-    uw_region region = {.example = place, .element = UW_OTHER_ELEMENTS};
+static uw_variable_region describe(const uw_expr *place, uw_arithmetic arithmetic, unsigned *indices) {
+    uw_variable_region region = {.example = place, .element = UW_OTHER_ELEMENTS};
     for (; place->kind != UW_EXPR_VARIABLE; place = place->left) {
         if (place->kind == UW_EXPR_FIELD) {
             region.offset += place->variable->offset;
@@ -34,7 +34,7 @@ static void note_places(void *context, const uw_expr *expr) {
         return;
     if (uw_expr_is_place(expr)) {
         unsigned indices = 0;
-        uw_region region = describe(expr, f->arithmetic, &indices);
+        uw_variable_region region = describe(expr, f->arithmetic, &indices);
         UW_PUSH(f->arena, f->met, region);
         if (region.element != UW_OTHER_ELEMENTS) {
             region.element = UW_OTHER_ELEMENTS;
@@ -52,8 +52,8 @@ static void note_places(void *context, const uw_expr *expr) {
 }
 
 static int compare_regions(const void *one, const void *other) {
-    const uw_region *a = one;
-    const uw_region *b = other;
+    const uw_variable_region *a = one;
+    const uw_variable_region *b = other;
     if (a->variable != b->variable)
         return a->variable->id < b->variable->id ? -1 : 1;
     if (a->offset != b->offset)
@@ -122,14 +122,14 @@ uw_id_range uw_regions_of(const uw_regions *regions, const uw_expr *place, bool 
     unsigned indices = 0;
     bool ignored = false;
     fills = fills ? fills : &ignored;
-    uw_region wanted = describe(place, regions->arithmetic, &indices);
+    uw_variable_region wanted = describe(place, regions->arithmetic, &indices);
     uw_id_range range = regions->of_variable[wanted.variable->id];
     *fills = indices == 0 && place->type->kind != UW_TYPE_QUEUE;
     if (place->type->kind != UW_TYPE_SCALAR) {
         *fills &= place->kind == UW_EXPR_VARIABLE;
         return range;
     }
-    const uw_region *all = regions->all.items;
+    const uw_variable_region *all = regions->all.items;
     for (uint32_t end = range.end; range.first < end;) {
         uint32_t middle = range.first + (end - range.first) / 2;
         if (all[middle].offset < wanted.offset)
@@ -148,7 +148,7 @@ uw_id_range uw_regions_of(const uw_regions *regions, const uw_expr *place, bool 
     return (uw_id_range){range.first, is_among_others ? range.first + 1 : at};
 }
 
-const uw_variable *uw_region_declarer(const uw_region *region) {
+const uw_variable *uw_region_declarer(const uw_variable_region *region) {
     const uw_expr *place = region->example;
     while (place->kind == UW_EXPR_INDEX)
         place = place->left;
@@ -167,7 +167,7 @@ static const char *spell(uw_arena *arena, const uw_expr *place, int64_t *element
                                       : uw_format(arena, "%s[%" PRId64 "]", outer, index);
 }
 
-const char *uw_region_name(uw_arena *arena, const uw_region *region) {
+const char *uw_region_name(uw_arena *arena, const uw_variable_region *region) {
     int64_t element = region->element;
     return spell(arena, region->example, &element);
 }

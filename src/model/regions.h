@@ -16,14 +16,14 @@ typedef struct {
     const uw_expr *example; /* a place that may lie in it */
     uint32_t offset;        /* where its field starts, when every index is 0 */
     int64_t element;
-} uw_region;
+} uw_variable_region;
 
 typedef struct {
     uint32_t first, end;
 } uw_id_range;
 
 typedef struct {
-    UW_LIST(uw_region) all;
+    UW_LIST(uw_variable_region) all;
     uw_id_range *of_variable;
     uw_arithmetic arithmetic;
 } uw_regions;
@@ -32,9 +32,9 @@ uw_regions uw_find_regions(uw_arena *arena, const uw_model *model);
 /* The regions in which a place may lie. `fills` may be NULL; it says whether the place is all of them. */
 uw_id_range uw_regions_of(const uw_regions *regions, const uw_expr *place, bool *fills);
 /* The variable or field whose declaration gives the region its first value. */
-const uw_variable *uw_region_declarer(const uw_region *region);
+const uw_variable *uw_region_declarer(const uw_variable_region *region);
 /* "a[2].f", or "a[].f". */
-const char *uw_region_name(uw_arena *arena, const uw_region *region);
+const char *uw_region_name(uw_arena *arena, const uw_variable_region *region);
 
 typedef void uw_expr_visitor(void *context, const uw_expr *expr);
 
