@@ -15,6 +15,7 @@ typedef struct {
     const uw_strands *v;
     uint32_t axes;
     uint32_t strand_of[MOST_AXES], length[MOST_AXES];
+    uint64_t earlier[MOST_AXES]; /* the axes that must end before each starts */
     box_list boxes;
     /* For one resource: each axis's holdings at each position, and their range from that axis on. */
     const uw_resource *resource;
@@ -47,13 +48,23 @@ static bool holds(const space *s, const uw_box *box, const uint32_t *low, const 
 
 /* ---- Forbidden boxes ---- */
 
+/* Whether a fork or a join rules out the whole box anyway. */
+static bool is_out_of_order(const space *s, const bounds *b) {
+    for (uint32_t j = 0; j < s->axes; j++)
+        for (uint32_t k = 0; b->low[j] && k < j; k++)
+            if (s->earlier[j] >> k & 1 && b->high[k] < s->length[k])
+                return true;
+    return false;
+}
+
 /* Shares out `wanted` holders among the axes from `axis` on. */
 static void overfill(space *s, bounds *b, uint32_t axis, int64_t wanted) {
     uw_task_tick(s->task, axis < s->axes ? s->length[axis] : 0);
     if (wanted < s->least[axis] || wanted > s->most[axis])
         return;
     if (axis == s->axes) {
-        add_box(s, &s->boxes, b, s->resource->name);
+        if (!is_out_of_order(s, b))
+            add_box(s, &s->boxes, b, s->resource->name);
         return;
     }
     const int32_t *levels = s->levels[axis];
@@ -101,6 +112,7 @@ static void forbid_haste(space *s, uw_pool *pool) {
         for (uint32_t j = 0; j < axis; j++) {
             if (awaited[strand] >> j & 1) {
                 bounds b = everywhere(s);
+                s->earlier[axis] |= s->earlier[j] | UINT64_C(1) << j;
                 b.low[axis] = 1;
                 b.high[j]--;
                 add_box(s, &s->boxes, &b, NULL);
@@ -250,9 +262,9 @@ static bool add_geometry(void *context, const uw_strands *variant) {
     uw_geometry g = {.branches = uw_branches_text(task->arena, variant), .axes = find_axes(&s, pool)};
     g.axis_count = s.axes;
     task->doing = "finding the regions";
+    forbid_haste(&s, pool);
     for (uint32_t resource = 0; resource < variant->resources.count; resource++)
         forbid_crowding(&s, resource);
-    forbid_haste(&s, pool);
     collector deadlocks = {.s = &s};
     uw_each_deadlock(task, variant, (uw_course_visitor){add_deadlock, &deadlocks});
     g.forbidden = (uw_region){s.boxes.items, s.boxes.count};

@@ -111,10 +111,22 @@ static void fill_column(finder *f, uint32_t first, uint32_t column, uint64_t unf
 
 /* ---- Maximal alive matrices ---- */
 
-/* Returns a dead matrix that this one holds, or UW_NONE. Sets `is_tight` if each 0 that was put in is the
- * only one to spoil some dead matrix; otherwise nothing maximal lies below. */
+static bool may_clear(const finder *f, const entry *e) {
+    return !(f->kept[e->row] & e->bit) && f->matrix[e->row] != e->bit;
+}
+
+static unsigned ways_to_spoil(const finder *f, uint32_t dead) {
+    unsigned ways = 0;
+    for (uint32_t i = f->first_entry.items[dead]; i < f->first_entry.items[dead + 1]; i++)
+        ways += may_clear(f, &f->entries.items[i]);
+    return ways;
+}
+
+/* Returns the dead matrix within this one that leaves the least choice, or UW_NONE. Sets `is_tight` if each 0
+ * that was put in is the only one to spoil some dead matrix; otherwise nothing maximal lies below. */
 static uint32_t survey(finder *f, bool *is_tight) {
     uint32_t held = UW_NONE;
+    unsigned fewest = UINT32_MAX;
     uint32_t needed = 0;
     memset(f->needed, 0, f->rows * sizeof *f->needed);
     for (uint32_t d = 0; d < f->dead_count; d++) {
@@ -126,7 +138,10 @@ static uint32_t survey(finder *f, bool *is_tight) {
                 count++;
             }
         }
-        held = !count && held == UW_NONE ? d : held;
+        if (!count && ways_to_spoil(f, d) < fewest) {
+            fewest = ways_to_spoil(f, d);
+            held = d;
+        }
         if (count == 1) {
             needed += !(f->needed[missing->row] & missing->bit);
             f->needed[missing->row] |= missing->bit;
@@ -150,12 +165,11 @@ static void revive(finder *f) {
     const entry *first = f->entries.items + f->first_entry.items[dead];
     const entry *end = f->entries.items + f->first_entry.items[dead + 1];
     for (const entry *e = first; e < end; e++) {
-        if (f->kept[e->row] & e->bit)
+        if (!may_clear(f, e))
             continue;
         f->matrix[e->row] ^= e->bit;
         f->zeros++;
-        if (f->matrix[e->row])
-            revive(f);
+        revive(f);
         f->zeros--;
         f->matrix[e->row] ^= e->bit;
         f->kept[e->row] |= e->bit;

@@ -177,25 +177,40 @@ static bool is_contested(const uw_scene *scene, const uw_resource *resource) {
     return false;
 }
 
-/* "a: 0.1 0.2;  b: 0.2 0.1" */
+/* The sides that take the resource, in order. */
+static size_t find_takers(const uw_strands *pair, const uw_course *course, uint32_t resource,
+                          uint8_t *sides) {
+    size_t count = 0;
+    for (const uw_stretch *s = course->stretches; s < course->stretches + course->count; s++)
+        for (uint32_t i = s->first; s->strand && i < s->end; i++)
+            if (pair->ops.items[i].change > 0 && pair->ops.items[i].resource == resource)
+                sides[count++] = (uint8_t)(s->strand - 1);
+    return count;
+}
+
+/* "0.1 first at a, b; 0.2 first at c; d goes to 0.1, 0.2, 0.1" */
 static const char *takers_text(const uw_scene *scene, const uw_strands *pair, const uw_course *course) {
-    uw_text text = {.arena = &scene->pool->arena};
+    uw_arena *arena = &scene->pool->arena;
+    uw_text parts[3] = {{.arena = arena}, {.arena = arena}, {.arena = arena}};
     for (uint32_t r = 0; r < pair->resources.count; r++) {
-        if (!is_contested(scene, &pair->resources.items[r]))
+        const uw_resource *resource = &pair->resources.items[r];
+        uint8_t sides[2 * UW_MOST_STEPS_DRAWN];
+        size_t count = is_contested(scene, resource) ? find_takers(pair, course, r, sides) : 0;
+        if (count == 2 && sides[0] != sides[1]) {
+            uw_text *part = &parts[sides[0]];
+            uw_text_add(part,
+                        part->size ? ", " : uw_format(arena, "; %s first at ", scene->threads[sides[0]]));
+            uw_text_add(part, resource->name);
             continue;
-        const char *joiner =
-            uw_format(text.arena, "%s%s to ", text.size ? "; " : "", pair->resources.items[r].name);
-        for (const uw_stretch *s = course->stretches; s < course->stretches + course->count; s++) {
-            for (uint32_t i = s->first; s->strand && i < s->end; i++) {
-                if (pair->ops.items[i].change > 0 && pair->ops.items[i].resource == r) {
-                    uw_text_add(&text, joiner);
-                    uw_text_add(&text, scene->threads[s->strand - 1]);
-                    joiner = ", ";
-                }
-            }
+        }
+        for (size_t i = 0; i < count; i++) {
+            uw_text_add(&parts[2], i ? ", " : uw_format(arena, "; %s goes to ", resource->name));
+            uw_text_add(&parts[2], scene->threads[sides[i]]);
         }
     }
-    return uw_text_string(&text);
+    const char *all = uw_format(arena, "%s%s%s", uw_text_string(parts), uw_text_string(parts + 1),
+                                uw_text_string(parts + 2));
+    return all + strspn(all, "; ");
 }
 
 static bool add_run(void *context, const uw_strands *pair, const uw_course *course) {
