@@ -123,6 +123,7 @@ static void print_property(const command *c, const uw_property_result *property)
     print_verdict(property->verdict);
     if (property->verdict == UW_OK) {
         print_success(c, property->name);
+        fputs(property->is_vacuous ? ", but vacuously: see the warning" : "", stdout);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
         printf(" (not checked: %s)", limit_reason(property->limit));
     } else if (property->verdict == UW_INCOMPLETE) {
@@ -206,6 +207,8 @@ static json_t *property_as_json(const uw_property_result *property) {
         json_object_set_new(answer, "advice", json_text(property->advice));
     if (uw_verdict_is_violation(property->verdict))
         json_object_set_new(answer, "steps", json_count(property->steps));
+    if (property->is_vacuous)
+        json_object_set_new(answer, "vacuous", json_true());
     if (property->verdict == UW_CYCLE) {
         json_t *starved = json_array();
         for (size_t i = 0; i < property->starved_count; i++)

@@ -34,6 +34,7 @@ typedef struct {
     const char *advice;         /* sentences that explain the verdict, or NULL */
     uint64_t states;            /* that its search stored */
     uint64_t steps;             /* in the run that violates it */
+    bool is_vacuous;            /* it holds, but some of it only vacuously; a warning says why */
     bool has_stopped;           /* its cycle is the last state of a run that has stopped */
     const char *const *starved; /* the threads that could move all through its cycle, and never do */
     size_t starved_count;

@@ -109,8 +109,10 @@ uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_propert
                         uw_diagnostics *diagnostics) {
     uw_claim *claim = UW_NEW(arena, uw_claim);
     uw_model *copy = copy_model(arena, model);
-    *claim =
-        (uw_claim){.property = property, .model = copy, .stutters = property->kind != UW_PROPERTY_PROGRESS};
+    *claim = (uw_claim){.property = property,
+                        .title = strcmp(property->name, "ltl") == 0 ? "the formula" : property->name,
+                        .model = copy,
+                        .stutters = property->kind != UW_PROPERTY_PROGRESS};
     claim->memory = uw_add_memory(arena, claim, copy,
                                   (uw_variable){.name = property->name,
                                                 .at = property->at,

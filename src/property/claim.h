@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const uw_property *property;
+    const char *title;      /* the property, in a sentence */
     const uw_expr *formula; /* tidy; NULL unless it is an LTL property */
     uw_automaton automaton;
     UW_LIST(uw_assignment) assignments;
@@ -91,7 +92,8 @@ void uw_claim_reader_free(uw_claim_reader *reader);
 static inline void uw_remember(const uw_claim_reader *reader, const uw_claim_move *move, uint8_t *state) {
     const uw_claim *claim = reader->claim;
     uint8_t *memory = state + claim->memory_offset;
-    uw_write_u32(memory, move->target);
+    if (uw_read_u32(memory) != move->target) /* A fresh narrow write would hold up the packer's wide read. */
+        uw_write_u32(memory, move->target);
     if (claim->memory_size > sizeof move->target)
         memcpy(memory + sizeof move->target, reader->memories.items + move->memory,
                claim->memory_size - sizeof move->target);

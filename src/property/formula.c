@@ -55,8 +55,8 @@ static uw_expr *tidy(uw_arena *arena, const uw_expr *formula, uw_diagnostics *di
     }
     if (!uw_takes_formulas(formula))
         uw_warning(diagnostics, formula->at,
-                   "[], <> and X bind tighter than arithmetic and comparison, so Spin misreads this; it is "
-                   "checked as if it were written like '[] (x == 2)'");
+                   "a temporal operator binds tighter than a comparison, so Spin reads '[] x == 2' as "
+                   "'([] x) == 2'; this is checked as '[] (x == 2)' would be, but add the parentheses");
     copy->left = tidy(arena, copy->left, diagnostics);
     copy->right = tidy(arena, copy->right, diagnostics);
     return copy;

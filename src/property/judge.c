@@ -142,7 +142,7 @@ static void describe_violation(judge *j, uw_verdict verdict) {
                             : arc->guard.count  ? claim->automaton.atoms.items[arc->guard.items[0].atom]
                                                 : NULL;
 
-    const char *name = claim->property->name;
+    const char *name = claim->title;
     j->judgement.verdict = verdict;
     if (verdict != UW_CLAIM && j->machine.fault.kind == UW_FAULT_INDEX)
         j->judgement.message = uw_format(j->arena, "%s cannot be evaluated: index %lld is outside its array",
@@ -220,7 +220,7 @@ static const char *cycle_message(judge *j) {
         : uw_is_proper_end(&j->machine)
             ? "the system has stopped at a valid end, so its last state lasts for ever"
             : "the system has stopped in a deadlock, so its last state lasts for ever";
-    const char *what = property->kind == UW_PROPERTY_LTL ? uw_format(j->arena, "%s is false", property->name)
+    const char *what = property->kind == UW_PROPERTY_LTL ? uw_format(j->arena, "%s is false", j->claim->title)
                        : property->kind == UW_PROPERTY_PROGRESS ? "no process stands at a progress label"
                        : property->kind == UW_PROPERTY_NEVER    ? "the never claim accepts"
                                                                 : "a process keeps being at an accept label";

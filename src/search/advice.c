@@ -40,6 +40,7 @@ typedef struct {
     double deadline;
     uw_diagnostics ignored;
     uw_claim *stronger;
+    bool has_other_demands, is_vacuous;
 } doubter;
 
 static uw_expr *copy_logic(uw_arena *arena, const uw_expr *formula) {
@@ -74,21 +75,26 @@ static bool holds_without_consequence(doubter *d, uw_expr *implication) {
     return is_made && c->search.verdict == UW_OK;
 }
 
-static void warn_of_vacuity(const doubter *d, const uw_expr *implication, bool is_about_start) {
+static const char *why_vacuous(const uw_expr *premise, bool must_hold, bool is_about_start) {
+    if (!is_about_start)
+        return must_hold ? "never holds where it would matter" : "always holds where it would matter";
+    if (uw_is_temporal(premise))
+        return must_hold ? "holds on no run" : "holds on every run";
+    return must_hold ? "is false in the first state; to ask about every state, put [] in front"
+                     : "is true in the first state; to ask about every state, put [] in front";
+}
+
+static void warn_of_vacuity(doubter *d, const uw_expr *implication, bool is_about_start) {
     const uw_expr *premise = implication->left;
     bool must_hold = implication->kind == UW_EXPR_IMPLIES || premise->kind == UW_EXPR_NOT;
     premise = implication->kind == UW_EXPR_OR && must_hold ? premise->left : premise;
     uw_arena *arena = d->checker->arena;
     uw_position at = uw_position_shown(premise->at);
-    const char *why =
-        !is_about_start
-            ? must_hold ? "never holds where it would matter" : "always holds where it would matter"
-        : uw_is_temporal(premise) ? must_hold ? "holds on no run" : "holds on every run"
-        : must_hold ? "is false in the first state, and without [] in front that is all it is asked of"
-                    : "is true in the first state, and without [] in front that is all it is asked of";
-    uw_warning(d->checker->diagnostics, premise->at, "%s holds only vacuously: '%s' %s",
-               d->claim->property->name,
-               uw_shorten(arena, uw_copy(arena, at.source->text + at.offset, at.size), LONGEST_QUOTE), why);
+    uw_warning(d->checker->diagnostics, premise->at, "%s%s holds only vacuously: '%s' %s",
+               d->has_other_demands ? "a part of " : "", d->claim->title,
+               uw_shorten(arena, uw_copy(arena, at.source->text + at.offset, at.size), LONGEST_QUOTE),
+               why_vacuous(premise, must_hold, is_about_start));
+    d->is_vacuous = true;
 }
 
 /* Only a part that the formula asks to be true can be made stronger in this way. */
@@ -102,26 +108,31 @@ static void doubt_implications(doubter *d, uw_expr *part, bool is_asked, bool is
         return;
     }
     bool negates = part->kind == UW_EXPR_NOT || part->kind == UW_EXPR_IMPLIES;
+    d->has_other_demands |= part->kind == UW_EXPR_AND;
     is_about_start &= part->kind < UW_EXPR_ALWAYS || part->kind == UW_EXPR_IMPLIES;
     doubt_implications(d, part->left, is_asked != negates, is_about_start);
     doubt_implications(d, part->right, is_asked, is_about_start);
 }
 
-static void doubt_formula(uw_checker *c, const uw_claim *claim, double seconds) {
-    const char *name = claim->property->name;
+/* Returns whether it holds vacuously. */
+static bool doubt_formula(uw_checker *c, const uw_claim *claim, double seconds) {
     if (!claim->automaton.states.items[0].arcs.count) {
         uw_warning(c->diagnostics, claim->formula->at, "%s holds only vacuously: it is true of every model",
-                   name);
-    } else if (!uw_is_temporal(claim->formula)) {
-        uw_warning(c->diagnostics, claim->formula->at,
-                   "%s speaks only of the first state; to ask about every state, put [] in front", name);
-    } else {
-        doubter d = {.checker = c,
-                     .claim = claim,
-                     .root = copy_logic(c->arena, claim->formula),
-                     .deadline = uw_clock() + least_patience + patience_for_proof * seconds};
-        doubt_implications(&d, d.root, true, true);
+                   claim->title);
+        return true;
     }
+    if (!uw_is_temporal(claim->formula)) {
+        uw_warning(c->diagnostics, claim->formula->at,
+                   "%s speaks only of the first state; to ask about every state, put [] in front",
+                   claim->title);
+        return false;
+    }
+    doubter d = {.checker = c,
+                 .claim = claim,
+                 .root = copy_logic(c->arena, claim->formula),
+                 .deadline = uw_clock() + least_patience + patience_for_proof * seconds};
+    doubt_implications(&d, d.root, true, true);
+    return d.is_vacuous;
 }
 
 /* ---- Parked processes ---- */
@@ -145,13 +156,14 @@ static void doubt_progress(uw_checker *c, const uw_claim *claim, double seconds)
                    (unsigned)parked.pid, parked.point->unit->name);
 }
 
-void uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds) {
+bool uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds) {
     if (claim->formula)
-        doubt_formula(c, claim, seconds);
-    else if (claim->property->kind == UW_PROPERTY_PROGRESS)
-        doubt_progress(c, claim, seconds);
-    else if (claim->property->kind == UW_PROPERTY_NEVER && c->search.totals.transitions == 1)
+        return doubt_formula(c, claim, seconds);
+    bool is_blocked = claim->property->kind == UW_PROPERTY_NEVER && c->search.totals.transitions == 1;
+    if (is_blocked)
         uw_warning(c->diagnostics, claim->property->at,
-                   "%s holds only vacuously: the claim blocks in the first state, so it follows no run",
-                   claim->property->name);
+                   "the claim blocks in the first state, so it follows no run, and holds only vacuously");
+    if (claim->property->kind == UW_PROPERTY_PROGRESS)
+        doubt_progress(c, claim, seconds);
+    return is_blocked;
 }

@@ -96,7 +96,7 @@ static void check_claim(uw_checker *c, uw_claim *claim, uw_property_result *prop
     uw_judgement judgement = answer(c, (uw_question){.claim = claim, .fair = c->options->fair}, property);
     double seconds = uw_clock() - started;
     if (property->verdict == UW_OK) {
-        uw_doubt_success(c, claim, seconds);
+        property->is_vacuous = uw_doubt_success(c, claim, seconds);
     } else if (judgement.starved.count) {
         uw_advise_on_starving(c, claim, judgement.starved, seconds, property);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {

@@ -37,8 +37,9 @@ void uw_release_findings(uw_checker *c);
 
 /* ---- advice.c: each may search again. `seconds` is how long the answer took. ---- */
 
-/* Warns if the claim holds for a reason that its author is unlikely to have meant. */
-void uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds);
+/* Warns if the claim holds for a reason that its author is unlikely to have meant. Returns whether it, or a
+ * part, holds vacuously. */
+bool uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds);
 /* Says whether fairness would mend a cycle that starves these threads. */
 void uw_advise_on_starving(uw_checker *c, uw_claim *claim, uw_threads starved, double seconds,
                            uw_property_result *property);

@@ -175,7 +175,7 @@ static void weigh(seeker *s, uint32_t first, uint32_t end) {
     }
 }
 
-static bool search_core(seeker *s, uw_hops *cycle) {
+static bool search_core(seeker *s, uw_cycles *found) {
     uw_core *core = &s->core;
     number_nodes(s);
     if (!for_each_sheet(s, enter_nodes) || !uw_split_components(core))
@@ -183,16 +183,11 @@ static bool search_core(seeker *s, uw_hops *cycle) {
     for (s->word = 0; s->word == 0 || 4 * s->word < core->graph->widest; s->word++)
         if (!for_all_nodes(s, start_weighing) || !for_all_nodes(s, weigh))
             return false;
-    for (uint32_t number = 0; number < core->count; number++) {
-        const uw_core_node *root = &core->nodes[core->nodes[number].parent];
-        if (!root->flags && !root->spare)
-            return uw_tour_component(core, number, cycle);
-    }
-    return true;
+    return uw_tour_components(core, found);
 }
 
-bool uw_find_cycle(uw_graph *graph, size_t id_limit, uw_crew *crew, uw_hops *cycle) {
-    cycle->count = 0;
+bool uw_find_cycle(uw_graph *graph, size_t id_limit, uw_crew *crew, uw_cycles *found) {
+    found->count = found->hops.count = 0;
     if (!graph->nodes)
         return true;
     seeker s = {.core = {.graph = graph, .crew = crew}, .group_count = id_limit / 32 + 1};
@@ -204,7 +199,7 @@ bool uw_find_cycle(uw_graph *graph, size_t id_limit, uw_crew *crew, uw_hops *cyc
         size_t size = uw_page_size_for(core->count * (sizeof *core->records + sizeof *core->nodes));
         core->records = uw_pages_new(graph->budget, size);
         core->nodes = core->records ? (uw_core_node *)(core->records + core->count) : NULL;
-        is_done = core->records && search_core(&s, cycle);
+        is_done = core->records && search_core(&s, found);
         uw_pages_free(graph->budget, (void *)core->records, size);
     }
     uw_pages_free(graph->budget, core->groups, groups_size);

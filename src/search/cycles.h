@@ -13,11 +13,18 @@ typedef struct {
     uint32_t id, edge;
 } uw_hop;
 
-typedef UW_BUFFER(uw_hop) uw_hops;
+enum { UW_MOST_CYCLES = 8 };
 
-/* Leaves `cycle` empty if there is none. Else it starts at the lowest id that is in any accepting component.
- * Every id is below `id_limit`. False if memory ran out, or the crew was stopped. */
-bool uw_find_cycle(uw_graph *graph, size_t id_limit, uw_crew *crew, uw_hops *cycle);
+/* Cycles end to end. Each is shorter than the one before, and starts at a higher id. All zeros is none. */
+typedef struct {
+    UW_BUFFER(uw_hop) hops;
+    size_t ends[UW_MOST_CYCLES];
+    size_t count;
+} uw_cycles;
+
+/* Leaves `found` empty if there is none. Else the first starts at the lowest id that is in any accepting
+ * component. Every id is below `id_limit`. False if memory ran out, or the crew was stopped. */
+bool uw_find_cycle(uw_graph *graph, size_t id_limit, uw_crew *crew, uw_cycles *found);
 
 /* ---- What the parts share ---- */
 
@@ -76,7 +83,8 @@ static inline uint32_t uw_root_of(const uw_core *core, uint32_t node) {
 /* ufscc.c: makes each strongly connected component one set. Each node must start as a set, and a ring, of its
  * own. Returns as uw_find_cycle does. */
 bool uw_split_components(uw_core *core);
-/* tour.c: a short cycle through a node of an accepting component, with no debt on all of its edges. */
-bool uw_tour_component(uw_core *core, uint32_t start, uw_hops *cycle);
+/* tour.c: accepted cycles, once each node's parent is its root, and a root's `spare` and `flags` are 0
+ * exactly if its component accepts. */
+bool uw_tour_components(uw_core *core, uw_cycles *found);
 
 #endif

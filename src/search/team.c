@@ -57,12 +57,10 @@ bool uw_team_start(uw_team *team, uw_search *search) {
 }
 
 bool uw_team_seek_cycle(uw_team *team, uw_crew *crew) {
-    if (!uw_find_cycle(&team->graph, team->store.blocks.count << UW_BLOCK_BITS, crew, &team->cycle))
+    if (!uw_find_cycle(&team->graph, team->store.blocks.count << UW_BLOCK_BITS, crew, &team->cycles))
         return false;
-    if (team->cycle.count) {
+    if (team->cycles.count)
         team->verdict = UW_CYCLE;
-        team->culprit = team->cycle.items[0].id;
-    }
     return true;
 }
 
@@ -87,7 +85,7 @@ void uw_team_free(uw_team *team) {
         dismiss(team->search, &team->workers.items[i]);
     UW_RELEASE(budget, team->workers);
     UW_RELEASE(budget, team->descents);
-    UW_RELEASE(budget, team->cycle);
+    UW_RELEASE(budget, team->cycles.hops);
     UW_RELEASE(budget, team->probe_path.decisions);
     uw_byte_set_free(budget, &team->threads.positions);
     uw_graph_free(&team->graph);

@@ -3,7 +3,11 @@
  */
 #include "search/cycles.h"
 
-enum { FIRST_LEG = 2 /* above the flags that weighing left */ };
+enum {
+    FIRST_LEG = 2, /* above the flags that weighing left */
+    MOST_STARTS = 1024,
+    SPARE_WORK = 1 << 20 /* for looking on, after the first cycle */
+};
 
 typedef struct {
     uw_core *core;
@@ -12,7 +16,9 @@ typedef struct {
     uint32_t owed[UW_MOST_WIDTH / 4 + 1];
     uint32_t words;
     UW_BUFFER(uint32_t) queue;
-    uw_hops *cycle;
+    uw_cycles *found;
+    uint64_t work;    /* nodes reached */
+    size_t most_hops; /* in `found`, with the cycle under way */
 } tourist;
 
 static bool owes(const tourist *t) {
@@ -52,11 +58,11 @@ static bool add_leg(tourist *t, uint32_t start, uint32_t last, uint32_t end) {
     size_t length = 1;
     for (uint32_t node = last; node != start; node = nodes[node].spare)
         length++;
-    if (!UW_RESERVE(t->budget, *t->cycle, t->cycle->count + length))
+    if (!UW_RESERVE(t->budget, t->found->hops, t->found->hops.count + length))
         return false;
-    t->cycle->count += length;
+    t->found->hops.count += length;
     for (size_t i = 1; i <= length; i++, end = last, last = nodes[last].spare) {
-        uw_hop hop = t->cycle->items[t->cycle->count - i] = best_hop(t, last, end);
+        uw_hop hop = t->found->hops.items[t->found->hops.count - i] = best_hop(t, last, end);
         for (uint32_t word = 0; word < t->words; word++)
             t->owed[word] &= uw_edge_debts(uw_node_at(t->core->records[last]), hop.edge, word);
     }
@@ -71,6 +77,7 @@ static bool reach(tourist *t, uint32_t node, uint32_t from) {
     atomic_store_explicit(&t->core->nodes[node].flags, t->leg, memory_order_relaxed);
     atomic_store_explicit(&t->core->nodes[node].spare, from, memory_order_relaxed);
     t->queue.items[t->queue.count++] = node;
+    t->work++;
     return true;
 }
 
@@ -104,26 +111,50 @@ static bool travel(tourist *t, uint32_t *at) {
 /* A debt that no edge from home has is paid by the first step, whichever that is. */
 static void take_on_debts(tourist *t) {
     uw_graph_node node = uw_node_at(t->core->records[t->home]);
+    memset(t->owed, 0, sizeof t->owed);
     for (uint32_t edge = 0; edge < node.count; edge++)
         for (uint32_t word = 0; word < t->words && target_of(t, node, edge) != UW_OUTSIDE; word++)
             t->owed[word] |= uw_edge_debts(node, edge, word);
 }
 
-bool uw_tour_component(uw_core *core, uint32_t start, uw_hops *cycle) {
-    tourist t = {.core = core,
-                 .budget = core->graph->budget,
-                 .root = core->nodes[start].parent,
-                 .home = start,
-                 .leg = FIRST_LEG,
-                 .words = (core->graph->widest + 3) / 4,
-                 .cycle = cycle};
-    take_on_debts(&t);
+/* False if memory runs out. A cycle is given up as soon as it is no shorter than the last. */
+static bool tour_from(tourist *t, uint32_t start) {
+    uw_cycles *found = t->found;
+    size_t first = found->hops.count;
+    t->root = t->core->nodes[start].parent;
+    t->home = start;
+    take_on_debts(t);
     uint32_t at = start;
     bool fine = true;
     do
-        fine = travel(&t, &at);
-    while (fine && (at != start || owes(&t)));
+        fine = travel(t, &at);
+    while (fine && (at != start || owes(t)) && found->hops.count <= t->most_hops);
+    if (!fine || found->hops.count > t->most_hops) {
+        found->hops.count = first;
+        return fine;
+    }
+    found->ends[found->count++] = found->hops.count;
+    t->most_hops = 2 * found->hops.count - first - 1;
+    return true;
+}
+
+bool uw_tour_components(uw_core *core, uw_cycles *found) {
+    uint32_t starts[MOST_STARTS];
+    size_t count = 0;
+    for (uint32_t number = 0; number < core->count && count < MOST_STARTS; number++) {
+        const uw_core_node *root = &core->nodes[core->nodes[number].parent];
+        if (!root->flags && !root->spare)
+            starts[count++] = number;
+    }
+    tourist t = {.core = core,
+                 .budget = core->graph->budget,
+                 .leg = FIRST_LEG,
+                 .words = (core->graph->widest + 3) / 4,
+                 .found = found,
+                 .most_hops = SIZE_MAX};
+    for (size_t i = 0; i < count && found->count < UW_MOST_CYCLES && t.work < SPARE_WORK; i++)
+        if (!tour_from(&t, starts[i]))
+            break;
     UW_RELEASE(t.budget, t.queue);
-    cycle->count = fine ? cycle->count : 0;
-    return fine;
+    return !count || found->count;
 }

@@ -71,23 +71,47 @@ static bool take_hop(tracer *t, uw_hop hop) {
     return false;
 }
 
-bool uw_trace_back(uw_worker *worker, uw_path *path) {
-    const uw_team *team = worker->team;
-    tracer t = {.worker = worker, .path = path};
-    uint32_t id = team->culprit;
-    bool fine = uw_writer_refresh(&worker->hand.writer) &&
-                (!team->fails_moving || (find_transition(&t, id, true) && note_transition(&t, true)));
+static bool find_way_to(tracer *t, uint32_t id) {
+    const uw_team *team = t->worker->team;
+    t->path->transitions = t->path->decisions.count = 0;
+    bool fine = !team->fails_moving || (find_transition(t, id, true) && note_transition(t, true));
     while (fine && id != 0 && team->descents.items)
-        fine = step_back(&t, (uw_range){team->descents.items[id].parent, 1}, &id);
+        fine = step_back(t, (uw_range){team->descents.items[id].parent, 1}, &id);
     for (size_t i = team->frontier.lineage.count; fine && id != 0 && i-- > 0;) {
         uw_lineage lineage = team->frontier.lineage.items[i];
         if (id - lineage.children.first < lineage.children.count)
-            fine = step_back(&t, lineage.parents, &id);
+            fine = step_back(t, lineage.parents, &id);
     }
-    reverse(&path->decisions, 0);
-    for (size_t i = 0; fine && i < team->cycle.count; i++)
-        fine = take_hop(&t, team->cycle.items[i]);
-    path->cycle_length = team->cycle.count;
+    reverse(&t->path->decisions, 0);
+    return fine;
+}
+
+static bool find_shortest_lasso(tracer *t) {
+    const uw_cycles *cycles = &t->worker->team->cycles;
+    size_t first = 0;
+    size_t end = cycles->ends[0];
+    uint64_t shortest = UINT64_MAX;
+    for (size_t i = 0, start = 0; cycles->count > 1 && i < cycles->count; start = cycles->ends[i++]) {
+        if (!find_way_to(t, cycles->hops.items[start].id))
+            return false;
+        if (t->path->transitions + cycles->ends[i] - start < shortest) {
+            first = start;
+            end = cycles->ends[i];
+            shortest = t->path->transitions + end - first;
+        }
+    }
+    bool fine = find_way_to(t, cycles->hops.items[first].id);
+    for (size_t i = first; fine && i < end; i++)
+        fine = take_hop(t, cycles->hops.items[i]);
+    t->path->cycle_length = end - first;
+    return fine;
+}
+
+bool uw_trace_back(uw_worker *worker, uw_path *path) {
+    const uw_team *team = worker->team;
+    tracer t = {.worker = worker, .path = path};
+    bool fine = uw_writer_refresh(&worker->hand.writer) &&
+                (team->cycles.count ? find_shortest_lasso(&t) : find_way_to(&t, team->culprit));
     UW_RELEASE(worker->machine.budget, t.wanted);
     return fine;
 }

@@ -54,7 +54,7 @@ struct uw_team {
     uw_verdict verdict;   /* of the first violation that the workers met, */
     uint32_t culprit;     /* in this state, */
     bool fails_moving;    /* or in a transition from it, */
-    uw_hops cycle;        /* or on a cycle through it */
+    uw_cycles cycles;     /* or else on any of these */
     uw_verdict probe_verdict;
     uw_path probe_path;
     double probe_found_at;

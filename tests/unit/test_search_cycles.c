@@ -59,12 +59,12 @@ static uint32_t *fill_graph(uw_arena *arena, uw_graph *graph, uint32_t nodes, uw
     return firsts;
 }
 
-static void assert_accepted(uw_hops cycle, uw_links links, const uint32_t *firsts) {
+static void assert_accepted(const uw_hop *cycle, size_t length, uw_links links, const uint32_t *firsts) {
     uint64_t owed = UINT64_MAX;
-    for (size_t i = 0; i < cycle.count; i++) {
-        uw_link_between link = links.items[firsts[cycle.items[i].id] + cycle.items[i].edge];
-        assert_int_equal(link.from, cycle.items[i].id);
-        assert_int_equal(link.to, cycle.items[(i + 1) % cycle.count].id);
+    for (size_t i = 0; i < length; i++) {
+        uw_link_between link = links.items[firsts[cycle[i].id] + cycle[i].edge];
+        assert_int_equal(link.from, cycle[i].id);
+        assert_int_equal(link.to, cycle[(i + 1) % length].id);
         owed &= link.owed;
     }
     assert_int_equal(owed, 0);
@@ -92,12 +92,12 @@ static void cycles_are_found_exactly_where_there_are_any(void **state) {
             first++;
         accepting += first < nodes;
         for (unsigned threads = 1; threads <= 4; threads += 3) {
-            uw_hops cycle = {0};
-            assert_true(uw_find_cycle(&graph, nodes, &(uw_crew){.size = threads}, &cycle));
-            assert_int_equal(cycle.count ? cycle.items[0].id : nodes, first);
-            if (cycle.count)
-                assert_accepted(cycle, links, firsts);
-            UW_RELEASE(&budget, cycle);
+            uw_cycles found = {0};
+            assert_true(uw_find_cycle(&graph, nodes, &(uw_crew){.size = threads}, &found));
+            assert_int_equal(found.count ? found.hops.items[0].id : nodes, first);
+            for (size_t i = 0, start = 0; i < found.count; start = found.ends[i++])
+                assert_accepted(found.hops.items + start, found.ends[i] - start, links, firsts);
+            UW_RELEASE(&budget, found.hops);
         }
         uw_graph_free(&graph);
         uw_arena_free(&arena);
