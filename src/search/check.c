@@ -31,6 +31,7 @@ typedef struct {
 /* The first violation is the result's counterexample. */
 static uw_judgement answer(uw_checker *c, uw_question question, uw_property_result *property) {
     uw_judgement judgement = {0};
+    c->property = property;
     uw_ask(c, question);
     property->verdict = c->search.verdict;
     property->limit = c->search.limit;
@@ -180,6 +181,12 @@ static void check(void *context) {
         report_unknown_property(c);
         return;
     }
+    if (c->shortcut) {
+        c->shortcut->model = c->model;
+        c->shortcut->properties = j->properties.items;
+        c->shortcut->property_count = j->properties.count;
+        c->shortcut->memory = c->budget.limit;
+    }
     if (checks_safety)
         check_safety(j, j->properties.items);
     for (uint32_t i = 0; i < j->claims.count; i++)
@@ -197,7 +204,7 @@ static void check(void *context) {
     }
 }
 
-uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options,
+uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options, uw_shortcut *shortcut,
                                 uw_diagnostics *diagnostics) {
     owned_result *owned = calloc(1, sizeof *owned);
     if (!owned) {
@@ -211,6 +218,7 @@ uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *o
     uint64_t memory = options->memory ? options->memory : uw_free_memory() / 100 * DEFAULT_MEMORY_PERCENT;
     job j = {.checker = {.model = model,
                          .options = options,
+                         .shortcut = shortcut,
                          .diagnostics = diagnostics,
                          .result = &owned->result,
                          .arena = &owned->arena,

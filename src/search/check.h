@@ -5,8 +5,20 @@
 #include "base/arena.h"
 #include "unweave.h"
 
-/* uw_check without slicing. */
-uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options,
+/* Lets the caller end the search for a property whose answer it has found in some other way. */
+typedef struct {
+    /* Asked with each report of progress. True leaves the property incomplete, and goes on to the next. */
+    bool (*is_settled)(void *context, const uw_property_result *property, const uw_progress *progress);
+    void *context;
+    /* Set before the first search. They belong to the result. */
+    const uw_model *model; /* with the formula, if one was given */
+    uw_property_result *properties;
+    size_t property_count;
+    uint64_t memory; /* the limit in force */
+} uw_shortcut;
+
+/* uw_check without slicing. `shortcut` may be NULL. */
+uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options, uw_shortcut *shortcut,
                                 uw_diagnostics *diagnostics);
 /* Memory that lasts as long as the result. */
 uw_arena *uw_check_arena(uw_check_result *result);

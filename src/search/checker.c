@@ -24,7 +24,8 @@ static bool report_progress(void *checker, const uw_progress *progress) {
     all.transitions += c->result->totals.transitions;
     all.seconds = uw_clock() - c->started;
     c->is_cancelled |= c->options->progress && !c->options->progress(c->options->context, &all);
-    return !c->is_cancelled;
+    return !c->is_cancelled &&
+           !(c->shortcut && c->shortcut->is_settled(c->shortcut->context, c->property, &all));
 }
 
 static void search_once(uw_checker *c, uw_question question, const uw_program *program) {

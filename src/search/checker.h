@@ -9,6 +9,8 @@
 typedef struct {
     const uw_model *model;
     const uw_check_options *options;
+    uw_shortcut *shortcut;
+    const uw_property_result *property; /* the one under way */
     uw_diagnostics *diagnostics;
     uw_check_result *result;
     uw_arena *arena; /* the result's */

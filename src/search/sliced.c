@@ -2,5 +2,5 @@
 
 uw_check_result *uw_check(const uw_model *model, const uw_check_options *options,
                           uw_diagnostics *diagnostics) {
-    return uw_check_whole(model, options, diagnostics);
+    return uw_check_whole(model, options, NULL, diagnostics);
 }
