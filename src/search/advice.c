@@ -75,8 +75,13 @@ static bool holds_without_consequence(doubter *d, uw_expr *implication) {
     return is_made && c->search.verdict == UW_OK;
 }
 
-static const char *why_vacuous(const uw_expr *premise, bool must_hold, bool is_about_start) {
-    if (!is_about_start)
+/* Where the formula asks a part to hold. */
+typedef enum { AT_FIRST, THROUGHOUT, SOMEWHERE } scope;
+
+static const char *why_vacuous(const uw_expr *premise, bool must_hold, scope asked) {
+    if (asked == SOMEWHERE)
+        return "alone decides it, so what follows could as well be 'false'";
+    if (asked == THROUGHOUT)
         return must_hold ? "never holds where it would matter" : "always holds where it would matter";
     if (uw_is_temporal(premise))
         return must_hold ? "holds on no run" : "holds on every run";
@@ -84,7 +89,7 @@ static const char *why_vacuous(const uw_expr *premise, bool must_hold, bool is_a
                      : "is true in the first state; to ask about every state, put [] in front";
 }
 
-static void warn_of_vacuity(doubter *d, const uw_expr *implication, bool is_about_start) {
+static void warn_of_vacuity(doubter *d, const uw_expr *implication, scope asked) {
     const uw_expr *premise = implication->left;
     bool must_hold = implication->kind == UW_EXPR_IMPLIES || premise->kind == UW_EXPR_NOT;
     premise = implication->kind == UW_EXPR_OR && must_hold ? premise->left : premise;
@@ -93,25 +98,29 @@ static void warn_of_vacuity(doubter *d, const uw_expr *implication, bool is_abou
     uw_warning(d->checker->diagnostics, premise->at, "%s%s holds only vacuously: '%s' %s",
                d->has_other_demands ? "a part of " : "", d->claim->title,
                uw_shorten(arena, uw_copy(arena, at.source->text + at.offset, at.size), LONGEST_QUOTE),
-               why_vacuous(premise, must_hold, is_about_start));
+               why_vacuous(premise, must_hold, asked));
     d->is_vacuous = true;
 }
 
-/* Only a part that the formula asks to be true can be made stronger in this way. */
-static void doubt_implications(doubter *d, uw_expr *part, bool is_asked, bool is_about_start) {
+/* Only a part that the formula wants to be true is made stronger by a false consequence. */
+static void doubt_implications(doubter *d, uw_expr *part, bool is_wanted, scope asked) {
     if (!part || !uw_takes_formulas(part) || part->kind == UW_EXPR_EQUIVALENT)
         return;
-    bool implies = part->kind == UW_EXPR_IMPLIES ||
-                   (part->kind == UW_EXPR_OR && uw_is_temporal(part->right) && !uw_is_temporal(part->left));
-    if (is_asked && implies && holds_without_consequence(d, part)) {
-        warn_of_vacuity(d, part, is_about_start);
+    uw_expr_kind kind = part->kind;
+    bool implies = kind == UW_EXPR_IMPLIES ||
+                   (kind == UW_EXPR_OR && uw_is_temporal(part->right) && !uw_is_temporal(part->left));
+    if (is_wanted && implies && holds_without_consequence(d, part)) {
+        warn_of_vacuity(d, part, asked);
         return;
     }
-    bool negates = part->kind == UW_EXPR_NOT || part->kind == UW_EXPR_IMPLIES;
-    d->has_other_demands |= part->kind == UW_EXPR_AND;
-    is_about_start &= part->kind < UW_EXPR_ALWAYS || part->kind == UW_EXPR_IMPLIES;
-    doubt_implications(d, part->left, is_asked != negates, is_about_start);
-    doubt_implications(d, part->right, is_asked, is_about_start);
+    d->has_other_demands |= kind == UW_EXPR_AND;
+    if (kind == UW_EXPR_ALWAYS && asked == AT_FIRST)
+        asked = THROUGHOUT;
+    else if (kind != UW_EXPR_ALWAYS && kind != UW_EXPR_AND && !implies)
+        asked = SOMEWHERE;
+    bool negates = kind == UW_EXPR_NOT || kind == UW_EXPR_IMPLIES;
+    doubt_implications(d, part->left, is_wanted != negates, negates ? SOMEWHERE : asked);
+    doubt_implications(d, part->right, is_wanted, asked);
 }
 
 /* Returns whether it holds vacuously. */
@@ -131,7 +140,7 @@ static bool doubt_formula(uw_checker *c, const uw_claim *claim, double seconds) 
                  .claim = claim,
                  .root = copy_logic(c->arena, claim->formula),
                  .deadline = uw_clock() + least_patience + patience_for_proof * seconds};
-    doubt_implications(&d, d.root, true, true);
+    doubt_implications(&d, d.root, true, AT_FIRST);
     return d.is_vacuous;
 }
 

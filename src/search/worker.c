@@ -12,9 +12,10 @@ enum {
 
 /* In seconds, and as shares of the search's time. The probe gets more while it is clearly somewhere that the
  * breadth-first search is not: far from the start, among values that no stored state has; or while that
- * search is stuck near the start. */
+ * search is stuck near the start. It always gets more when cycles are sought, for a long one closes late. */
 static const double probe_delay = 0.02, long_search = 1.0, longest_probe_step = 0.01;
-static const double usual_share = 1.0 / 50, promising_share = 1.0 / 3, largest_share = 0.5;
+static const double usual_share = 1.0 / 50, share_for_cycles = 1.0 / 12, promising_share = 1.0 / 3,
+                    largest_share = 0.5;
 
 static bool give_up(uw_worker *w, uw_limit limit) {
     uw_frontier_stop(&w->team->frontier, limit);
@@ -39,7 +40,8 @@ static void share_time(uw_worker *w) {
     double age = now - search->started;
     if (age > long_search && is_probe_promising(w))
         w->promising_until = now + age / 2;
-    double share = (now < w->promising_until ? promising_share : usual_share) * search->threads;
+    double least_share = search->claim && search->claim->has_cycles ? share_for_cycles : usual_share;
+    double share = (now < w->promising_until ? promising_share : least_share) * search->threads;
     share = share < largest_share ? share : largest_share;
     if (age > probe_delay && w->last_look > 0)
         w->probe_credit += (now - w->last_look) * share / (1 - share);

@@ -90,7 +90,9 @@ def ask_pan(folder: Path, *flags: str) -> tuple[bool, int, bool]:
 
 def never_stops(folder: Path, binary: Path) -> bool:
     """Spin does not store all the states that a claim goes through once the system has stopped."""
-    answer = json.loads(run(folder, binary, "check", "model.pml", "--json", "--property", "safety", "--outcomes").stdout)
+    answer = json.loads(
+        run(folder, binary, "check", "model.pml", "--json", "--property", "safety", "--outcomes").stdout
+    )
     return answer["verdict"] == "ok" and not answer["outcomes"]
 
 

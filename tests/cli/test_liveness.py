@@ -1,0 +1,276 @@
+"""Formulas, claims, labels and fairness, and what the answers tell a user."""
+import unittest
+
+from harness import ProgramTest
+
+SERVER = """bool req, ack, err; byte x;
+active proctype client() { do :: req = true; ack; req = false; !ack od }
+active proctype server() { do :: req -> ack = true; !req; ack = false od }
+active proctype clock() { do :: x = (x + 1) % 3 od }
+"""
+TWO_STEPS = "byte x, y; active proctype p() { x = 1; x = 2 }"
+TOGGLE = "byte x, y; active proctype p() { do :: x = 1 - x od }"
+MEETING = "bit x, y; chan c = [0] of { bit }; ltl { <> y }"
+
+# What it is about, the model, the property with any flags, and the verdict. Where Spin can tell, it agrees.
+MEANINGS = [
+    ("a stop at an accept label", "byte x; init { x = 1; accept: x == 2 }", "accept", "cycle"),
+    ("a stop after an accept label", "byte x; init { accept: x = 1; x == 2 }", "accept --fair", "ok"),
+    ("a formula ignores accept labels", "bit x; init { accept: do :: x = !x od } ltl { [] (x < 2) }", "ltl", "ok"),
+    ("a claim that counts", TOGGLE + "never { byte n; do :: x -> n++ :: !x :: n == 3 -> break od }", "never", "claim"),
+    ("a claim's own global", TWO_STEPS + "never { d_step { x == 0; y = 1 }; x == 1 && y == 1 }", "never", "claim"),
+    ("an atomic claim reads one state", TWO_STEPS + "never { atomic { x == 0; x == 0 }; x == 1 }", "never", "claim"),
+    ("an atomic claim that blocks", TWO_STEPS + "never { atomic { x == 0; x == 1 } }", "never", "ok"),
+    (
+        "an accepting atomic claim",
+        TOGGLE + "never { accept: do :: atomic { y -> break } :: atomic { !y; x < 2 } od }",
+        "never",
+        "cycle",
+    ),
+    (
+        "a d_step in a claim takes one option",
+        TWO_STEPS + "never { d_step { if :: y = 1 :: y = 2 fi }; y == 2 }",
+        "never",
+        "ok",
+    ),
+    (
+        "a loop in a claim's d_step",
+        TWO_STEPS + "never { d_step { do :: y < 200 -> y++ :: else -> break od }; y == 200 }",
+        "never",
+        "claim",
+    ),
+    (
+        "an escape in a claim",
+        TWO_STEPS + "never { { do :: x == 1 -> goto bad :: else od } unless { x; false }; bad: skip }",
+        "never",
+        "ok",
+    ),
+    ("a claim's assertion", TWO_STEPS + "never { do :: assert(x < 2) od }", "never", "claim"),
+    ("a claim that steers", TWO_STEPS + "never { x = 5; false }", "never", "incomplete"),
+    ("a claim that receives", "chan c = [1] of { bit }; init { c!1 } never { skip; c?1 }", "never", "incomplete"),
+    ("a lazy condition", "byte a[2], i; init { i = 5 } ltl { [] (i < 2 -> a[i] == 0) }", "ltl", "ok"),
+    ("a condition that fails", "byte a[2], i; init { i = 5 } ltl { [] (a[i] == 0) }", "ltl", "runtime"),
+    ("a step that fails", "byte a[2], i; init { i = 5; a[i] = 1 } ltl { <> (i == 6) }", "ltl", "runtime"),
+    ("a first state that fails", "byte z, x = 1 / z; init { skip } ltl { <> x }", "ltl", "runtime"),
+    ("a hidden variable in a formula", "hidden byte h; init { h = 1 } ltl { [] (h == 0) }", "ltl", "claim"),
+    ("a hidden counter", "hidden int h; bit x; init { do :: h++ od } ltl { <> x }", "ltl", "cycle"),
+    (
+        "a hidden variable that matters",
+        "hidden byte h; bit x; init { do :: h++ :: h == 3 -> break od } ltl { <> x }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "an atomic that never ends",
+        "bit x, y; init { atomic { do :: y = !y od }; x = 1 } ltl { <> x }",
+        "ltl",
+        "incomplete",
+    ),
+    (
+        "an atomic that need not end",
+        "bit x, y; init { atomic { do :: y = !y :: break od }; x = 1 } ltl { <> x }",
+        "ltl",
+        "incomplete",
+    ),
+    (
+        "an invariant beside such an atomic",
+        "bit x, y; init { atomic { do :: y = !y :: break od } } ltl { [] !x }",
+        "ltl",
+        "ok",
+    ),
+    (
+        "paths that join in an atomic",
+        "byte i; bit b; init { atomic { for (i : 1 .. 60) { if :: b = 0 :: b = 1 fi } } } ltl { <> i }",
+        "ltl",
+        "ok",
+    ),
+    (
+        "a sender is able",
+        MEETING + "init { c!1; y = 1 } active proctype q() { do :: c?1 :: x = 0 od }",
+        "ltl --fair",
+        "ok",
+    ),
+    (
+        "a receiver is not",
+        MEETING + "init { c?1; y = 1 } active proctype q() { do :: c!1 :: x = 0 od }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "but it moves",
+        MEETING + "init { do :: c?1 :: y = 1 od } active proctype q() { do :: c!1 od }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "and so does one drawn in later",
+        MEETING + "init { do :: c?1 -> c?0 :: y = 1 od } active proctype q() { do :: atomic { x = 0; c!1 }; c!0 od }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "waiting for timeout",
+        "bit x, y; init { timeout; y = 1 } active proctype q() { do :: timeout -> x = !x od } ltl { <> y }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "held back by provided",
+        "bit x, y; active proctype p() provided (x) { y = 1 } init { do :: x = 0 od } ltl { <> y }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "a low priority",
+        "bit x, y; active proctype p() { y = 1 } active proctype q() priority 2 { do :: x = !x od } ltl { <> y }",
+        "ltl --fair",
+        "cycle",
+    ),
+    (
+        "255 processes",
+        "bit y; active [254] proctype p() { do :: skip od } init { y = 1 } ltl { <> y }",
+        "ltl --fair",
+        "ok",
+    ),
+    (
+        "255 processes in one cycle",
+        "bit y; active [255] proctype p() { do :: skip od } ltl { <> y }",
+        "ltl --fair",
+        "cycle",
+    ),
+]
+
+SPIN = "while done == 0 do t = 1 - t end"
+PAR_MEANINGS = [
+    (f"par {{ {SPIN} }} {{ done = 1 }}", "cycle", "ok"),
+    (f"par {{ {SPIN} }} {{ await t == 1; done = 1 }}", "cycle", "cycle"),
+    # Threads come and go in front of the one that matters, so its frame keeps moving.
+    ("par { while done == 0 do par { t = 0 } { t = 1 } end } { done = 1 }", "cycle", "ok"),
+    (f"par {{ {SPIN} }} {{ begin proc f is done = 1 end call f end }}", "cycle", "ok"),
+    (f"par {{ {SPIN} }} {{ nondet-for (i in 1 .. 2) {{ par {{ t = 0 }} {{ t = 1 }} }}; done = 1 }}", "cycle", "ok"),
+    (
+        "par { while T do nondet-for (i in 1 .. 2) { par { t = 0 } { t = 1 } } end } { await t == 2; done = 1 }",
+        "cycle",
+        "cycle",
+    ),
+    ("par-for (i in 1 .. 3) { if i == 3 then done = 1 else while done == 0 do skip end end }", "cycle", "ok"),
+]
+
+
+class Liveness(ProgramTest):
+    def warnings(self, answer):
+        return " ".join(warning["message"] for warning in answer.get("warnings", []))
+
+    def test_meanings(self):
+        for about, text, words, verdict in MEANINGS:
+            with self.subTest(about):
+                self.assertEqual(self.check(text, "--property", *words.split())["verdict"], verdict)
+
+    def test_par_threads_are_treated_fairly(self):
+        for text, unfair, fair in PAR_MEANINGS:
+            for flags, verdict in (([], unfair), (["--fair"], fair)):
+                with self.subTest(text, flags=flags):
+                    self.assertEqual(
+                        self.check(text, "--ltl", "<> (done == 1)", *flags, name="m.par")["verdict"], verdict
+                    )
+
+    def test_a_bare_check_answers_for_every_property(self):
+        text = "byte x; init { x = 1; progress: assert(x == 0); x == 2 } ltl a { [] (x < 2) } ltl b { <> (x == 2) }"
+        answer = self.check(text + "never { x == 0; x == 1 }")
+        self.assertEqual(
+            [(item["name"], item["verdict"]) for item in answer["properties"]],
+            [("safety", "assertion"), ("never", "claim"), ("ltl:a", "ok"), ("ltl:b", "cycle"), ("progress", "ok")],
+        )
+        self.assertEqual(answer["verdict"], "assertion")
+        self.assertEqual(answer["states"], sum(item["states"] for item in answer["properties"]))
+        self.assertIn("add --property never", self.call("check", "m.pml").stdout)
+
+    def test_a_formula_on_the_spot(self):
+        text = "#define BUSY (req && !ack)\n" + SERVER + "ltl mine { [] !err }"
+        answer = self.check(text, "--ltl", "[] !BUSY")
+        self.assertEqual([(item["name"], item["verdict"]) for item in answer["properties"]], [("ltl", "claim")])
+        answer = self.check(text, "--ltl", "[] !err", "--property", "safety")
+        self.assertEqual([item["name"] for item in answer["properties"]], ["safety", "ltl"])
+        self.assertEqual(self.check(text, "--ltl", "[] !err", "--property", "never")["verdict"], "rejected")
+        for formula, column, cause in [("[] (req -> <> akc)", 15, "'ack'"), ("1 + <> x", 5, "no value to compute")]:
+            error = self.check(text, "--ltl", formula)["errors"][0]
+            self.assertEqual(error["column"], column)
+            self.assertIn(cause, error["message"])
+
+    def test_an_invariant_costs_no_more_states_than_safety(self):
+        answer = self.check(SERVER + "ltl { [] (x < 3) }")
+        self.assertEqual(answer["properties"][0]["states"], answer["properties"][1]["states"])
+
+    def test_a_starved_process_is_named(self):
+        answer = self.check(SERVER, "--ltl", "[] (req -> <> ack)")["properties"][0]
+        self.assertEqual((answer["starved"], answer["if_fair"], answer["stopped"]), (["1"], "ok", False))
+        shown = self.call("check", "m.pml", "--ltl", "[] (req -> <> ack)").stdout
+        self.assertRegex(
+            shown, r"(?s)the cycle starts here.*again from step \d.*starves process 1 \(server\)\. With --fair"
+        )
+        answer = self.check(SERVER, "--ltl", "<> err")["properties"][0]
+        self.assertEqual(answer["if_fair"], "cycle")
+        self.assertIn("does not make the property hold", answer["advice"])
+        self.assertEqual(self.check(SERVER, "--ltl", "<> err", "--fair")["properties"][0]["starved"], [])
+
+    def test_a_system_that_has_stopped_is_called_so(self):
+        for ending, words in (("skip", "stopped at a valid end"), ("x == 2", "stopped in a deadlock")):
+            answer = self.check(f"byte x; init {{ x = 1; {ending} }}", "--ltl", "<> (x == 2)")
+            self.assertIn(words, answer["message"])
+            self.assertTrue(answer["properties"][0]["stopped"])
+
+    def test_lassos_are_short(self):
+        for text, formula, steps in [
+            ("byte x; init { do :: x = (x + 1) % 4 od }", "<> [] (x != 0) || <> [] (x != 3) || X X X X X (x == 9)", 4),
+            ("byte x; init { do :: x++ :: x == 2 od }", "<> (x < 0)", 3),
+        ]:
+            self.assertEqual(self.check(text, "--ltl", formula)["steps"], steps, text)
+
+    def test_vacuous_success_is_pointed_out(self):
+        for formula, words in [
+            ("[] (err -> <> ack)", "'err' never holds"),
+            ("[] (!err || <> ack)", "'err' never holds"),
+            ("[] (x < 3) && [] (x > 5 -> ack)", "a part of the formula holds only vacuously: 'x > 5'"),
+            ("req -> <> ack", "false in the first state"),
+            ("[] <> err -> <> ack", "holds on no run"),
+            ("[] <> (req -> <> ack)", "'req' alone decides"),
+            ("[] err -> <> err", "true of every model"),
+        ]:
+            with self.subTest(formula):
+                answer = self.check(SERVER, "--ltl", formula, "--fair")
+                self.assertEqual((answer["verdict"], answer["properties"][0]["vacuous"]), ("ok", True))
+                self.assertIn(words, self.warnings(answer))
+        for formula in ("[] (req -> <> ack)", "!([] (x == 1 -> err))"):
+            answer = self.check(SERVER, "--ltl", formula, "--fair")
+            self.assertEqual((answer["verdict"], self.warnings(answer)), ("ok", ""))
+        self.assertIn("only of the first state", self.warnings(self.check(SERVER, "--ltl", "x == 0")))
+        self.assertIn("blocks in the first state", self.warnings(self.check(SERVER + "never { err }")))
+
+    def test_a_parked_process_is_pointed_out(self):
+        keeper = "bit a, b; active proctype keeper() { progress: do :: b = !b od }"
+        answer = self.check(keeper + "active proctype drifter() { do :: a = !a od }")
+        self.assertEqual(answer["verdict"], "ok")
+        self.assertIn("process 0 (keeper) can stay parked", self.warnings(answer))
+        self.assertEqual(self.warnings(self.check(keeper)), "")
+
+    def test_a_comparison_without_parentheses_is_read_as_meant(self):
+        for name, text in (("m.pml", TWO_STEPS), ("m.par", "x = 1; x = 2")):
+            for formula, verdict in (("[] x < 3", "ok"), ("[] x + 1 < 3", "claim"), ("! <> [] x == 1", "ok")):
+                answer = self.check(text, "--ltl", formula, name=name)
+                self.assertEqual(answer["verdict"], verdict)
+                self.assertIn("add the parentheses", self.warnings(answer))
+
+    def test_the_claim_is_no_process(self):
+        answer = self.check("bit x; proctype p() { skip } init { run p(); _nr_pr == 1; x = 1 } ltl { <> x }")
+        self.assertEqual(answer["verdict"], "ok")
+        self.assertIn("Spin counts the claim", self.warnings(answer))
+
+    def test_a_formula_that_is_too_large_is_refused_before_any_search(self):
+        formula = " || ".join(f"[] (a != {number})" for number in range(40))
+        answer = self.check(f"int a, b; init {{ do :: a++ :: b++ od }}\nltl {{ {formula} }}")
+        self.assertEqual((answer["verdict"], answer["errors"][0]["line"]), ("rejected", 2))
+        self.assertIn("too large", answer["errors"][0]["message"])
+
+
+if __name__ == "__main__":
+    unittest.main()
