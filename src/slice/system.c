@@ -166,6 +166,10 @@ static void link_spot(uw_graph *g, uint32_t spot, const bool *has_else) {
         if (step->may_rendezvous)
             link_rendezvous(g, spot, step, has_else);
     }
+}
+
+/* Even in a process that never starts: without the label, the slice would not have its property. */
+static void link_labels(uw_graph *g, const uw_node *node) {
     UW_EACH (label, node->labels) {
         need(g, g->system.all, g->first_labels + (*label)->id);
         if (uw_starts_with((*label)->name, "accept"))
@@ -184,6 +188,8 @@ void uw_link_system(uw_graph *g) {
         has_else[spot] = uw_is_choice(at->node) && at->choice == UW_NONE && uw_opens_with_else(g->flow, spot);
         if (is_live_process(g, at->unit) && !at->is_closer)
             link_spot(g, spot, has_else);
+        if (at->unit->kind == UW_UNIT_PROCESS)
+            link_labels(g, at->node);
     }
     UW_EACH (point, model->points) {
         if ((*point)->marks & UW_MARK_ACCEPT && is_live_process(g, (*point)->unit))
