@@ -92,6 +92,12 @@ static void draw_boxes(artist *a) {
     }
 }
 
+static bool contains(const uw_graph *g, uint32_t outer_box, uint32_t inner_box) {
+    uint32_t outer = g->vertices.items[outer_box].spot;
+    uint32_t inner = g->vertices.items[inner_box].spot;
+    return outer != UW_NONE && outer <= inner && inner < g->spots[outer].end;
+}
+
 static void draw_arrow(artist *a, uint32_t from, uint32_t to, const uw_need *need) {
     static const char *const colours[] = {
         [UW_NEED_DATA] = "#1f62b4", [UW_NEED_SHARED] = "#c2361f", [UW_NEED_MESSAGE] = "#1d8a3f",
@@ -99,6 +105,8 @@ static void draw_arrow(artist *a, uint32_t from, uint32_t to, const uw_need *nee
         [UW_NEED_WAIT] = "#b36b00", [UW_NEED_LOOP] = "#b36b00",   [UW_NEED_SYSTEM] = "#b36b00"};
     uw_arena *arena = a->cut->arena;
     uw_need_kind kind = need->kind == UW_NEED_LINK ? UW_NEED_CONTROL : need->kind;
+    if ((kind == UW_NEED_WAIT || kind == UW_NEED_LOOP) && contains(a->g, from, to))
+        return;
     uint16_t style = (uint16_t)(1U << (kind == UW_NEED_LOOP || kind == UW_NEED_WAIT || kind == UW_NEED_CHOICE
                                            ? UW_NEED_CONTROL
                                            : kind));
@@ -112,6 +120,7 @@ static void draw_arrow(artist *a, uint32_t from, uint32_t to, const uw_need *nee
                         : kind == UW_NEED_CHOICE ? "ND"
                         : kind == UW_NEED_CONTROL || kind == UW_NEED_SYSTEM ? ""
                                                                             : uw_need_name(kind);
+    label = kind == UW_NEED_ROOM ? uw_format(arena, "room in %s", label) : label;
     const char *colour = colours[kind] ? colours[kind] : "#333333";
     put(a, uw_format(arena,
                      "  v%" PRIu32 " -> v%" PRIu32 " [class=%s, color=\"%s\", fontcolor=\"%s\", label=", from,
@@ -120,7 +129,9 @@ static void draw_arrow(artist *a, uint32_t from, uint32_t to, const uw_need *nee
     put(a, need->between_copies                           ? ", style=dotted"
            : kind >= UW_NEED_WAIT || kind == UW_NEED_JUMP ? ", style=dashed"
                                                           : "");
-    put(a, kind <= UW_NEED_CHOICE ? ", weight=4];\n" : "];\n");
+    put(a, contains(a->g, to, from) || kind == UW_NEED_ROOM ? ", constraint=false];\n"
+           : kind <= UW_NEED_CHOICE                         ? ", weight=4];\n"
+                                                            : "];\n");
 }
 
 typedef struct {

@@ -54,11 +54,14 @@ uw_position uw_vertex_position(const uw_graph *g, uint32_t vertex) {
 const char *uw_statement_title(uw_arena *arena, const uw_graph *g, uint32_t vertex) {
     const uw_vertex_info *info = &g->vertices.items[vertex];
     if (info->spot == UW_NONE)
-        return uw_format(arena, "%s %s", info->variable->type->name, info->variable->name);
+        return uw_format(arena, "declaration of %s", info->variable->name);
     const uw_spot *at = &g->spots[info->spot];
     switch (at->node->kind) {
     case UW_NODE_SEQUENCE:
         return at->is_closer ? uw_format(arena, "the end of %s", at->unit->name) : at->unit->name;
+    case UW_NODE_DECLARATION:
+        return uw_is_inert(at->node) ? uw_format(arena, "declaration of %s", at->node->variable->name)
+                                     : at->node->text;
     case UW_NODE_SELECTION: return "if";
     case UW_NODE_REPETITION: return at->node->implied ? at->node->text : "do";
     case UW_NODE_ATOMIC: return "atomic";
@@ -80,7 +83,7 @@ typedef struct {
 static const char *describe(const uw_cut *cut, passage way) {
     const uw_need *need = way.need;
     if (way.system)
-        return uw_format(cut->arena, "for the next, %s", way.system);
+        return uw_format(cut->arena, "to the next, %s", way.system);
     const char *clause = way.is_affected ? kinds[need->kind].affected : kinds[need->kind].needed;
     const char *cell =
         need->cell == UW_NONE
@@ -106,6 +109,9 @@ static bool is_same_statement(const uw_graph *g, uint32_t a, uint32_t b) {
 
 static uw_slice_link link_at(const uw_cut *cut, uint32_t vertex, const char *kind, const char *reason) {
     const char *title = uw_statement_title(cut->arena, cut->graph, vertex);
+    uint32_t spot = cut->graph->vertices.items[vertex].spot;
+    if (spot != UW_NONE && !uw_keeps(cut, spot, UW_TEXT) && !cut->graph->spots[spot].is_closer)
+        reason = uw_format(cut->arena, "only its step stays: %s", reason);
     return (uw_slice_link){uw_position_place(cut->arena, uw_vertex_position(cut->graph, vertex)),
                            uw_format(cut->arena, "%s", title), kind, reason};
 }
