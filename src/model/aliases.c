@@ -7,10 +7,10 @@ typedef struct {
     const uw_model *model;
     const uw_instances *instances;
     uw_aliases aliases;
-    uint64_t ***fields;     /* by site, then by field; NULL unless its type is a channel */
-    uint64_t *spawned;      /* the sites of processes that a step may start */
-    bool numbers_come_back; /* one process's channel may be made after another's has gone */
-    uint64_t *scratch;
+    uint64_t ***fields;           /* by site, then by field; NULL unless its type is a channel */
+    uint64_t *spawned;            /* the sites of processes that a step may start */
+    bool numbers_come_back;       /* one process's channel may be made after another's has gone */
+    uint64_t *scratch, *channels; /* the value, and the channel, under study */
     bool changed;
 } solver;
 
@@ -127,9 +127,8 @@ static void pass_message(solver *s, const uw_expr *channel, uw_expr_list argumen
     examine(s, channel, true);
     UW_EACH (argument, arguments)
         examine(s, *argument, !sorts);
-    uint64_t *sites = new_set(s);
-    gather(&s->aliases, channel, sites);
-    EACH_MEMBER(site, &s->aliases, sites)
+    memcpy(s->channels, value_of(s, channel), s->aliases.words * sizeof *s->channels);
+    EACH_MEMBER(site, &s->aliases, s->channels)
     for (uint32_t i = 0; i < arguments.count && i < s->aliases.sites.items[site].fields; i++)
         pass_field(s, s->fields[site][i], arguments.items[i], sends);
 }
@@ -196,7 +195,8 @@ static void examine_edge(solver *s, const uw_edge *edge) {
     }
 }
 
-static void examine_model(solver *s) {
+/* Passes go each way in turn, so that a long chain of copies takes two, however it is written. */
+static void examine_model(solver *s, bool backwards) {
     const uw_regions *regions = s->aliases.regions;
     for (uint32_t id = 0; id < regions->all.count; id++) {
         const uw_variable_region *region = &regions->all.items[id];
@@ -206,9 +206,11 @@ static void examine_model(solver *s) {
                 store(s, (uw_id_range){id, id + 1}, value_of(s, *value));
         }
     }
-    UW_EACH (edge, s->model->edges)
-        if ((*edge)->unit->kind != UW_UNIT_MONITOR)
-            examine_edge(s, *edge);
+    for (uint32_t i = 0, count = s->model->edges.count; i < count; i++) {
+        const uw_edge *edge = s->model->edges.items[backwards ? count - 1 - i : i];
+        if (edge->unit->kind != UW_UNIT_MONITOR)
+            examine_edge(s, edge);
+    }
     UW_EACH (unit, s->model->units)
         examine(s, (*unit)->provided, true);
     UW_EACH (property, s->model->properties)
@@ -256,6 +258,7 @@ static void find_sites(solver *s) {
             aliases->held[id] = new_set(s);
     s->spawned = new_set(s);
     s->scratch = new_set(s);
+    s->channels = new_set(s);
     s->fields = UW_NEW_ARRAY(s->arena, uint64_t **, aliases->sites.count);
     for (uint32_t id = 0; id < aliases->sites.count; id++) {
         const uw_variable_region *region = aliases->sites.items[id].region;
@@ -276,9 +279,9 @@ uw_aliases uw_find_aliases(uw_arena *arena, const uw_model *model, const uw_regi
     find_sites(&s);
     s.numbers_come_back = can_reuse_numbers(&s);
     s.changed = model->channel_types.count > 0;
-    while (s.changed && !s.aliases.numeric) {
+    for (bool backwards = false; s.changed && !s.aliases.numeric; backwards = !backwards) {
         s.changed = false;
-        examine_model(&s);
+        examine_model(&s, backwards);
     }
     if (s.aliases.numeric) {
         uw_channel_site any = {.may_be_rendezvous = model->has_rendezvous};

@@ -29,7 +29,7 @@ static void prepare(void *context) {
     uw_list_lines(&check->cut, &account);
     check->statements = account.statements;
     check->kept_statements = account.kept_statements;
-    check->is_hopeless = !drops_state(&check->cut);
+    check->is_hopeless = !check->cut.criteria.count || !drops_state(&check->cut);
 }
 
 bool uw_prepare_slice(uw_sliced_check *check) {

@@ -50,7 +50,7 @@ static bool is_worth_trying(slicer *s, size_t index) {
     check->model = s->whole.model;
     check->property = property->name;
     return property->verdict == UW_INCOMPLETE && !is_left_out && !check->is_settled &&
-           uw_prepare_slice(check) && check->cut.criteria.count;
+           uw_prepare_slice(check);
 }
 
 /* The slices share the time equally. `limits.timeout` may be 0, for none. */

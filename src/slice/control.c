@@ -13,7 +13,9 @@ void uw_need_first_steps(uw_graph *g, uint32_t from, uw_need_kind kind, uint32_t
         uw_need_first_steps(g, from, kind, first);
         return;
     }
-    bool is_any_step = !node->children.count && node->kind != UW_NODE_ELSE && uw_is_never_blocked(g, spot);
+    bool is_test = node->kind == UW_NODE_CONDITION && node->action.kind == UW_DO_NOTHING;
+    bool is_any_step =
+        !node->children.count && node->kind != UW_NODE_ELSE && !is_test && uw_is_never_blocked(g, spot);
     uw_add_need(g, from, kind, uw_vertex(spot, is_any_step ? UW_STEP : UW_TEXT));
     if (node->kind == UW_NODE_UNLESS)
         uw_add_need(g, from, kind, uw_vertex(spot, UW_STEP));

@@ -304,8 +304,8 @@ static void close_cycle(lifter *l) {
     }
 }
 
-static bool keeps_control(const lifter *l, const uw_move *move) {
-    return l->whole.machine.holder != UW_NOBODY && is_free(l, move);
+static bool is_overdue(const lifter *l, const uw_move *move) {
+    return is_on_the_way(l, move) || (l->whole.machine.holder != UW_NOBODY && is_free(l, move));
 }
 
 static void lift(void *context) {
@@ -322,7 +322,7 @@ static void lift(void *context) {
         if (l->trail->claim
                 .property) /* The claim may have read the last state, and perhaps more than once. */
             advance_all(l, uw_choose(&l->slice.scheduler, true, &none) == UW_NOTHING_ENABLED ? is_free
-                                                                                             : keeps_control);
+                                                                                             : is_overdue);
     }
     l->result.claim.has_cycle &= !l->has_failed;
     l->result.schedule = uw_schedule_finish(&l->schedule);

@@ -20,22 +20,38 @@ static bool lies_on_the_way(const uw_cut *cut, uint32_t spot) {
     return uw_keeps(cut, spot, UW_ARRIVAL) || g->facts->instances[g->spots[spot].unit->id].count == UW_MANY;
 }
 
+/* What the kept statements store in a cell. */
+typedef struct {
+    bool is_set, varies;
+    int64_t value; /* the only one, unless it varies */
+} contents;
+
+/* Over a single other value, only 0, a symbol or the first value is taken for a reset. */
+static bool is_reset(const uw_graph *g, const uw_access *write, contents kept) {
+    int64_t value = 0;
+    int64_t first = 0;
+    if (!kept.is_set || !stores_constant(g, write->spot, &value))
+        return false;
+    const uw_action *action = &g->spots[write->spot].node->action;
+    bool is_first = uw_fold(action->target, g->flow->model->arithmetic, true, &first) && first == value;
+    return kept.varies || (value != kept.value && (value == 0 || action->value->type || is_first));
+}
+
 void uw_add_resets(uw_cut *cut) {
     const uw_graph *g = cut->graph;
-    bool *is_computed = UW_NEW_ARRAY(cut->arena, bool, g->facts->cell_count);
-    bool *is_set = UW_NEW_ARRAY(cut->arena, bool, g->facts->cell_count); /* to something other than 0 */
-    int64_t value = 0;
+    contents *cells = UW_NEW_ARRAY(cut->arena, contents, g->facts->cell_count);
     UW_EACH (write, g->writes) {
+        contents *cell = &cells[write->cell];
+        int64_t value = 0;
         if (!uw_keeps(cut, write->spot, UW_TEXT))
             continue;
-        bool is_constant = stores_constant(g, write->spot, &value);
-        is_computed[write->cell] |= !is_constant;
-        is_set[write->cell] |= !is_constant || value != 0;
+        cell->varies |= !stores_constant(g, write->spot, &value) || (cell->is_set && value != cell->value);
+        cell->is_set = true;
+        cell->value = value;
     }
     UW_EACH (write, g->writes) {
-        if (uw_keeps(cut, write->spot, UW_TEXT) || !stores_constant(g, write->spot, &value) ||
-            !(value ? is_computed : is_set)[write->cell] || !lies_on_the_way(cut, write->spot) ||
-            !uw_write_can_be_seen(g->exposure, write))
+        if (uw_keeps(cut, write->spot, UW_TEXT) || !is_reset(g, write, cells[write->cell]) ||
+            !lies_on_the_way(cut, write->spot) || !uw_write_can_be_seen(g->exposure, write))
             continue;
         const char *reason =
             uw_format(cut->arena, "it resets %s, whose old values would otherwise tell states apart",

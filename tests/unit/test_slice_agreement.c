@@ -1,6 +1,6 @@
 /* Property: a faithful slice of a program with no runtime error has the program's verdict, and a run that
  * violates the slice can be extended to one that violates the program.
- * `test_slice_agreement FIRST COUNT` tries other seeds. */
+ * `test_slice_agreement FIRST COUNT [PATTERN]` tries other seeds. */
 #include "support.h"
 
 #include <stdio.h>
@@ -221,7 +221,9 @@ static void par_slices_agree(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(promela_slices_agree),
                                        cmocka_unit_test(par_slices_agree)};
-    if (argc == 3) {
+    if (argc > 3)
+        cmocka_set_test_filter(argv[3]);
+    if (argc >= 3) {
         first_seed = strtoull(argv[1], NULL, 10);
         seed_count = strtoull(argv[2], NULL, 10);
     }
