@@ -216,6 +216,7 @@ void uw_run_result_free(uw_run_result *result);
 /* ---- The methods ---- */
 
 #include "unweave/check.h"
+#include "unweave/explain.h"
 #include "unweave/reverse.h"
 #include "unweave/slice.h"
 #include "unweave/traces.h"

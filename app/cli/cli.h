@@ -62,7 +62,8 @@ struct verb {
 
 #define LOAD_OPTIONS "-D|-I|--lang"
 
-extern const verb check_verb, run_verb, annotate_verb, invert_verb, reverse_verb, slice_verb, traces_verb;
+extern const verb check_verb, explain_verb, run_verb, annotate_verb, invert_verb, reverse_verb, slice_verb,
+    traces_verb;
 
 /* options.c */
 /* On failure sets `problem`. Either way it returns the program's one command. */
@@ -131,6 +132,15 @@ void print_step_on_line(const uw_step *step);
 
 /* steps.c */
 void print_steps(const uw_run_result *run, const char *main_file);
+
+/* explanation.c */
+/* The last `most`, a line for each. */
+void print_causes(const uw_cause *causes, size_t count, size_t most);
+void print_explanation(const uw_explanation *e, const char *main_file);
+/* For a failing run that has a trail. It is NULL if that would take long, which the next two accept. */
+uw_explanation *explain_briefly(const uw_run_result *run);
+void print_brief_explanation(const uw_explanation *e);
+json_t *json_explanation(const uw_explanation *e);
 
 /* json.c */
 json_t *json_text(const char *text); /* null for NULL; bytes that are not UTF-8 are read as Latin-1 */

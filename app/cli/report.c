@@ -168,7 +168,9 @@ void print_store(const uw_saved_stack *stacks, size_t count, const char *margin,
 }
 
 static void print_statement(const uw_statement *statement, const uw_statement *partner) {
-    printf("  line %" PRIu32 "  ", statement->place.line);
+    if (statement->place.line)
+        printf("  line %" PRIu32, statement->place.line);
+    fputs("  ", stdout);
     put_text(stdout, statement->text);
     if (!partner)
         return;

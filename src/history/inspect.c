@@ -51,6 +51,21 @@ uw_viewpoint uw_viewpoint_of(const uw_machine *m, uint32_t frame) {
     return (uw_viewpoint){uw_unit_of(m, frame), next ? next->node->visible : NULL};
 }
 
+static bool is_local(const uw_expr *part) {
+    return part->kind == UW_EXPR_PID || (part->kind == UW_EXPR_VARIABLE && part->variable->owner);
+}
+
+bool uw_reads_locals(const uw_expr *expr) {
+    if (expr && expr->kind == UW_EXPR_REMOTE) /* It names its own process. */
+        return uw_reads_locals(expr->left);
+    if (!expr || is_local(expr))
+        return expr != NULL;
+    UW_EACH (argument, expr->arguments)
+        if (uw_reads_locals(*argument))
+            return true;
+    return uw_reads_locals(expr->left) || uw_reads_locals(expr->right) || uw_reads_locals(expr->third);
+}
+
 static _Noreturn void refuse(uw_arena *arena, uw_diagnostics *diagnostics, const uw_expr *expr,
                              const char *why) {
     uw_error(diagnostics, expr->at, "%s", why);
@@ -105,6 +120,11 @@ uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *ed
     if (place->type->role == UW_ROLE_LOCK &&
         (edit->value < 0 || edit->value > uw_place_variable(place)->capacity))
         refuse(arena, diagnostics, place, "a lock's value is its number of holders, from 0 to its capacity");
+    /* An edit that unblocks the holder must not depend on whether anyone has looked for its moves. */
+    size_t moves = m->moves.count;
+    if (m->holder != UW_NOBODY && !uw_offer_held(m))
+        uw_arena_escape(arena);
+    m->moves.count = moves;
     uw_edit(m, offset, place->type, edit->value);
     return offset;
 }

@@ -24,6 +24,9 @@ const uw_edge *uw_next_edge(const uw_machine *m, uint32_t frame);
 /* `frame` may be UW_NOBODY. */
 uw_viewpoint uw_viewpoint_of(const uw_machine *m, uint32_t frame);
 
+/* Whether it needs a frame to be evaluated in. */
+bool uw_reads_locals(const uw_expr *expr);
+
 /* These two report an error, such as an index out of range, and leave the arena. */
 int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, uint32_t frame,
                          uw_diagnostics *diagnostics);

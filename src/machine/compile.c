@@ -332,6 +332,7 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
                              uw_diagnostics *diagnostics) {
     uw_program *program = UW_NEW(arena, uw_program);
     program->model = model;
+    program->options = options;
     program->layout = uw_lay_out(arena, model, options.forgotten, diagnostics);
     uw_compiler c = {.arena = arena,
                      .model = model,
@@ -361,6 +362,7 @@ const uw_instruction *uw_compile_query(uw_arena *arena, const uw_program *progra
     uw_compiler c = {.arena = arena,
                      .model = program->model,
                      .layout = &program->layout,
+                     .options.footprints = program->options.footprints,
                      .unit = unit,
                      .next_register = UW_FIRST_TEMPORARY};
     uw_emit(&c, (uw_instruction){.op = UW_OP_MOVE, .a = UW_CHOICE, .b = uw_compile_value(&c, expr)});

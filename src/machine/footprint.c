@@ -97,6 +97,7 @@ static void add_frame(uw_tracer *t, uw_access_kind kind, uint32_t frame) {
     access.key = thread_of(t, frame);
     access.other = thread_of(t, starter);
     access.other_area = area_of(t, starter);
+    access.other_point = uw_stand_of(m, starter)->point;
     add(t, access);
     if (!is_process)
         return;
@@ -146,10 +147,14 @@ static void touched(void *context, const uw_touch_event *event) {
     }
 }
 
-static void listen(uw_tracer *t) {
+void uw_trace_nothing(uw_tracer *t) {
     t->footprint = (uw_footprint){.accesses = t->footprint.accesses};
     t->footprint.accesses.count = 0;
     t->silent = t->out_of_memory = false;
+}
+
+static void listen(uw_tracer *t) {
+    uw_trace_nothing(t);
     t->machine->listener = (uw_listener){touched, t};
 }
 
@@ -183,8 +188,10 @@ static bool trace_guard(uw_tracer *t, const uw_move *move) {
     bool is_blocked = false;
     f->thread = thread_of(t, move->frame);
     f->area = area_of(t, move->frame);
+    f->point = uw_stand_of(m, move->frame)->point;
     if (move->partner != UW_NOBODY) {
         f->partner = f->partner_area = area_of(t, move->partner);
+        f->partner_point = uw_stand_of(m, move->partner)->point;
         t->whole_guard[1] = yields(m, move->partner, move->partner_edge);
     }
     t->whole_guard[0] = yields(m, move->frame, move->edge);
@@ -233,8 +240,31 @@ bool uw_trace_guards(uw_tracer *t, uint32_t frame) {
     listen(t);
     t->footprint.thread = thread_of(t, frame);
     t->footprint.area = area_of(t, frame);
+    t->footprint.point = uw_stand_of(t->machine, frame)->point;
     bool fine = run_guards(t->machine, frame, &is_blocked);
     return stop_listening(t) && fine;
+}
+
+bool uw_trace_edit(uw_tracer *t, uint32_t offset) {
+    uint32_t frame = uw_frame_at(t->machine, offset);
+    listen(t);
+    t->footprint.held = t->machine->holder != UW_NOBODY;
+    t->footprint.thread = frame == UW_NOBODY ? 0 : thread_of(t, frame);
+    add(t, access_at(t, UW_WRITES, offset));
+    return stop_listening(t);
+}
+
+bool uw_trace_reads(uw_tracer *t, uw_arena *arena, const uw_expr *expr, uint32_t frame) {
+    uw_machine *m = t->machine;
+    uw_expr_list leaves = {0};
+    uw_expr_flatten(arena, (uw_expr *)expr, &leaves);
+    UW_EACH (leaf, leaves) {
+        int64_t value = 0;
+        m->listener = (uw_listener){touched, t};
+        if (uw_evaluate(m, arena, *leaf, frame, &value) && uw_has_role((*leaf)->type, UW_ROLE_CHANNEL))
+            add_channel(t, UW_READS, (uint32_t)value, 0);
+    }
+    return stop_listening(t);
 }
 
 bool uw_trace_offset(uw_tracer *t, uint32_t offset, uw_access *access) {

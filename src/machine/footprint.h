@@ -33,12 +33,14 @@ typedef struct {
     uint32_t offset;     /* in it */
     uint32_t position, length;
     uint64_t other, other_area;
+    const uw_point *other_point; /* where the starter stands */
 } uw_access;
 
 typedef struct {
     UW_BUFFER(uw_access) accesses; /* in the order in which they were made; a location may be repeated */
     uint64_t thread, area;
-    uint64_t partner, partner_area; /* of a rendezvous; else 0 */
+    uint64_t partner, partner_area;        /* of a rendezvous; else 0 */
+    const uw_point *point, *partner_point; /* where each stood */
     /* Its thread had atomic control, so no step could have come between it and the one before. A step after
      * which the holder is blocked includes the reads that showed it. */
     bool held;
@@ -66,6 +68,12 @@ typedef struct {
 uw_status uw_trace_move(uw_tracer *t, const uw_move *move, int64_t value);
 /* Leaves the reads that decide whether a frame can move. False on a fault. */
 bool uw_trace_guards(uw_tracer *t, uint32_t frame);
+/* Leaves the footprint of an edit at that offset. One of a local counts as a step of its thread. */
+bool uw_trace_edit(uw_tracer *t, uint32_t offset);
+/* The first leaves an empty footprint, and the second adds what an expression reads, as a frame sees it. It
+ * may be a whole array or structure; one that fails has read up to there. */
+void uw_trace_nothing(uw_tracer *t);
+bool uw_trace_reads(uw_tracer *t, uw_arena *arena, const uw_expr *expr, uint32_t frame);
 /* The access that reading the state at that offset would be. False if memory has run out. */
 bool uw_trace_offset(uw_tracer *t, uint32_t offset, uw_access *access);
 void uw_tracer_free(uw_tracer *t);

@@ -161,6 +161,7 @@ typedef struct {
 
 typedef struct {
     const uw_model *model;
+    uw_compile_options options;
     uw_layout layout;
     const uw_instruction *code;
     uint32_t code_size;

@@ -1,0 +1,186 @@
+/* uw_explain: shorten the run, slice it, and look for the race. */
+#include <stdlib.h>
+
+#include "explain/inquiry.h"
+
+/* Steps that experiments may take: a fixed number, and so many for each step of the run. */
+enum { EFFORT = 3000000, QUICK_EFFORT = 100000, EFFORT_PER_STEP = 8, QUICK_EFFORT_PER_STEP = 3 };
+
+typedef struct {
+    uw_explanation explanation; /* first, so that the caller's pointer leads back to the rest */
+    uw_arena arena;
+    uw_run_result *run;
+    uw_race races[UW_MOST_RACES];
+} owned_explanation;
+
+typedef struct {
+    uw_inquiry q;
+    owned_explanation *owned;
+} explainer;
+
+static void allow_effort(uw_inquiry *q) {
+    q->effort = q->options->quick ? QUICK_EFFORT + (int64_t)q->acts.count * QUICK_EFFORT_PER_STEP
+                                  : EFFORT + (int64_t)q->acts.count * EFFORT_PER_STEP;
+}
+
+static void open_inquiry(uw_inquiry *q) {
+    const uw_model *model = q->trail->model;
+    bool ignore_assertions = q->trail->ignore_assertions;
+    uw_inquiry_clear(q);
+    q->cast.arena = q->arena;
+    q->fast = q->tracing =
+        (uw_player){.story.arena = q->arena, .cast = &q->cast, .diagnostics = q->diagnostics};
+    uw_player_open(&q->fast,
+                   uw_compile(q->arena, model, (uw_compile_options){.ignore_assertions = ignore_assertions},
+                              q->diagnostics));
+    uw_player_open(&q->tracing,
+                   uw_compile(q->arena, model, uw_tracing_variant(ignore_assertions), q->diagnostics));
+    q->control = uw_find_control(q->arena, model);
+    q->acts = uw_acts_of_trail(&q->fast, q->arena, q->trail);
+    uw_verdict by_itself = uw_player_verdict(&q->fast);
+    q->signature = uw_failure_signature(q);
+    q->by_claim = q->trail->claim.property && !q->fast.has_failed;
+    q->verdict = uw_judge_played(q, q->acts);
+    q->by_claim &= q->verdict != by_itself;
+    if (uw_verdict_is_violation(q->verdict))
+        return;
+    uw_file_error(q->diagnostics, NULL,
+                  "this run does not fail, so there is nothing to explain; 'unweave debug' walks through it");
+    uw_arena_escape(q->arena);
+}
+
+/* ---- Lines ---- */
+
+static int compare_lines(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* For text from another file, the inline call or the #include that brings it in. */
+static uint32_t line_in_main_file(const uw_model *model, uw_position at) {
+    at = uw_position_shown(at);
+    while (at.source && at.source != model->inputs.sources.items[0])
+        at = uw_position_shown(at.call ? at.call->use : at.source->included_at);
+    return at.source ? uw_position_line(at) : 0;
+}
+
+static void list_lines(uw_inquiry *q, const uw_linked_run *run, uw_explanation *e) {
+    const uw_model *model = q->trail->model;
+    bool *edges = UW_NEW_ARRAY(&q->scratch, bool, model->edges.count);
+    for (uint32_t i = 0; i < run->acts.count; i++) {
+        const uw_act_detail *detail = &q->cast.details.items[run->acts.items[i].detail];
+        if (run->marked[i] && !uw_is_edit(run->acts.items[i]))
+            edges[run->acts.items[i].edge] = true;
+        if (run->marked[i] && detail->partner != UW_NOBODY)
+            edges[detail->partner_edge] = true;
+    }
+    uw_id_list lines = {0};
+    UW_EACH (edge, model->edges)
+        if (edges[(*edge)->id])
+            UW_PUSH(q->arena, lines, line_in_main_file(model, (*edge)->node->at));
+    const uw_statement *last = e->run->failure ? e->run->failure : e->run->waiting;
+    for (size_t i = 0; i < (e->run->failure ? 1 : e->run->waiting_count); i++)
+        if (last[i].place.file && strcmp(last[i].place.file, uw_model_path(model)) == 0)
+            UW_PUSH(q->arena, lines, last[i].place.line);
+    if (lines.count)
+        qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    UW_EACH (line, lines)
+        if (*line && (!e->line_count || lines.items[e->line_count - 1] != *line))
+            lines.items[e->line_count++] = *line;
+    e->lines = lines.items;
+}
+
+/* ---- The slice ---- */
+
+static void fold_steps(uw_inquiry *q, const uw_linked_run *run, uw_explanation *e) {
+    bool *essential = UW_NEW_ARRAY(&q->scratch, bool, run->causes.acts.count);
+    bool *folded = UW_NEW_ARRAY(q->arena, bool, e->run->shown_count);
+    memcpy(essential, run->marked, run->causes.acts.count);
+    uw_mark_causes(&run->causes, essential, UW_LINKS_DIRECT, true);
+    for (size_t shown = e->run->shown_count, act = q->acts.count; shown && act--;)
+        if (!uw_is_edit(q->acts.items[act]))
+            folded[--shown] = !essential[act] && !q->by_claim;
+    e->folded = folded;
+}
+
+static bool lies_in_one_thread(uw_inquiry *q, const uw_linked_run *run) {
+    uint32_t thread = UW_NOBODY;
+    for (uint32_t i = 0; i < run->acts.count; i++) {
+        uw_act act = run->acts.items[i];
+        if (!run->marked[i] || uw_is_edit(act))
+            continue;
+        if ((thread != UW_NOBODY && act.thread != thread) || uw_partner_of(&q->cast, act) != UW_NOBODY)
+            return false;
+        thread = act.thread;
+    }
+    return true;
+}
+
+static void slice_run(uw_inquiry *q, uw_explanation *e) {
+    uw_inquiry_clear(q);
+    uw_linked_run run = uw_link_failure(q, 0);
+    uw_acts before_failure = {q->acts.items, q->acts.count - (q->acts.count && q->tracing.has_failed), 0};
+    fold_steps(q, &run, e);
+    uw_mark_causes(&run.causes, run.marked, UW_LINKS_OF_SLICE, false);
+    list_lines(q, &run, e);
+    e->is_sequential = lies_in_one_thread(q, &run);
+    e->causes = uw_list_causes(&run.causes, before_failure, run.marked, &e->cause_count);
+}
+
+static void explain(void *context) {
+    explainer *job = context;
+    uw_inquiry *q = &job->q;
+    uw_explanation *e = &job->owned->explanation;
+    open_inquiry(q);
+    e->original_steps = q->fast.steps;
+    e->original_switches = uw_count_switches(q);
+    /* The search has made a lasso short already, and no swap of two steps says what happens for ever. */
+    bool is_finite = q->verdict != UW_CYCLE;
+    if (is_finite) {
+        allow_effort(q);
+        uw_shorten_run(q);
+        uw_reorder_run(q);
+    }
+    e->switches = uw_count_switches(q);
+    uw_inquiry_clear(q);
+    e->run = job->owned->run = uw_replay_acts(q, q->acts, q->options->shown_steps);
+    slice_run(q, e);
+    e->races = job->owned->races;
+    allow_effort(q);
+    if (is_finite)
+        uw_find_races(q, job->owned->races, e);
+    /* What blocks a thread, or keeps it looping, is often what another thread did not do. */
+    e->is_sequential &=
+        !e->race_count && ((is_finite && q->verdict != UW_DEADLOCK) || q->cast.threads.count == 1);
+}
+
+uw_explanation *uw_explain(const uw_trail *trail, const uw_explain_options *options,
+                           uw_diagnostics *diagnostics) {
+    owned_explanation *owned = calloc(1, sizeof *owned);
+    explainer *job = calloc(1, sizeof *job);
+    bool explained = false;
+    if (owned && job) {
+        *job = (explainer){
+            {.arena = &owned->arena, .trail = trail, .options = options, .diagnostics = diagnostics}, owned};
+        explained = uw_attempt(&owned->arena, diagnostics, explain, job);
+        uw_player_free(&job->q.fast);
+        uw_player_free(&job->q.tracing);
+        uw_arena_free(&job->q.scratch);
+    } else {
+        uw_out_of_memory(diagnostics);
+    }
+    free(job);
+    if (!explained)
+        uw_explanation_free((uw_explanation *)owned);
+    return explained ? &owned->explanation : NULL;
+}
+
+void uw_explanation_free(uw_explanation *explanation) {
+    owned_explanation *owned = (owned_explanation *)explanation;
+    if (owned) {
+        for (size_t i = 0; i < explanation->race_count; i++)
+            uw_run_result_free((uw_run_result *)owned->races[i].twin);
+        uw_run_result_free(owned->run);
+        uw_arena_free(&owned->arena);
+    }
+    free(owned);
+}

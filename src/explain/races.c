@@ -1,0 +1,275 @@
+/* The deciding race. Two conflicting steps of different threads are swapped, and the rest follows the old run
+ * as far as it can. If this twin does not fail, their order was the cause. */
+#include "explain/inquiry.h"
+
+enum {
+    MOST_SWAPS = 400,
+    STEPS_AHEAD = 200,   /* that each other thread is run on, to find a step that the failure came before */
+    MOST_AHEAD = 4000,   /* for them all */
+    PLANS_SEARCHED = 16, /* of a thread that has left its old path */
+    FIRST_TURN = 64,
+    STEPS_PAST = 2000, /* that a twin must run without failing, beyond twice the old run */
+    STEPS_COMPARED = 12
+};
+
+typedef struct {
+    uw_inquiry *q;
+    uw_linked_run run; /* the failing run, and after it steps that could have come next */
+    uint32_t count;    /* of its own acts */
+    bool *in_slice, *delayed;
+    uw_acts plan, twin;
+    uint32_t *next_planned, *cursors; /* by place in the plan, and by thread */
+    uint32_t planned_threads;
+    uw_race *races;
+    uw_explanation *explanation;
+    uw_map found; /* pairs of statements */
+} finder;
+
+/* ---- Steps that the failure came before ---- */
+
+static bool find_move_of(uw_player *p, uint32_t thread, uw_choice *choice) {
+    for (*choice = (uw_choice){0}; choice->move < p->machine.moves.count; choice->move++)
+        if (uw_thread_of_move(p, choice->move) == thread)
+            return true;
+    return false;
+}
+
+/* Runs the other threads on from just before the failing step, and links what they do to it and the rest. */
+static void look_ahead(finder *f) {
+    uw_inquiry *q = f->q;
+    uw_player *p = &q->tracing;
+    uint32_t failing = f->run.acts.items[f->count - 1].thread;
+    uint32_t start = uw_group_start(&f->run.causes, f->count - 1);
+    uw_player_restart(p);
+    p->traces = false;
+    for (uint32_t i = 0; i < start; i++)
+        uw_play_again(p, q->acts.items[i]);
+    p->traces = true;
+    uw_map steps = {0}; /* by thread */
+    for (uint32_t made = 0; made < MOST_AHEAD && uw_player_offer(p); made++) {
+        uw_choice choice = {0};
+        uw_entry *taken = NULL;
+        for (; choice.move < p->machine.moves.count; choice.move++) {
+            uw_act act = uw_act_of(p, choice);
+            taken = uw_map_at(&q->scratch, &steps, act.thread);
+            if (act.thread != failing && uw_partner_of(&q->cast, act) != failing &&
+                taken->number < STEPS_AHEAD)
+                break;
+        }
+        if (!taken || choice.move == p->machine.moves.count)
+            return;
+        taken->number++;
+        UW_PUSH(&q->scratch, f->run.acts, uw_act_of(p, choice));
+        uw_play_choice(p, choice);
+        uw_link_played(&f->run.causes, f->run.acts.items[f->run.acts.count - 1]);
+    }
+}
+
+/* ---- Twins ---- */
+
+static void add_to_twin(finder *f, uw_choice choice) {
+    UW_PUSH(&f->q->scratch, f->twin, uw_act_of(&f->q->fast, choice));
+    uw_play_choice(&f->q->fast, choice);
+}
+
+/* One step of a thread: the first of its next few planned ones that is open, or else any. */
+static bool step_loosely(finder *f, uint32_t thread) {
+    uw_player *p = &f->q->fast;
+    uw_choice choice;
+    if (!uw_player_offer(p))
+        return false;
+    uint32_t at = thread < f->planned_threads ? f->cursors[thread] : f->plan.count;
+    for (unsigned tries = 0; at < f->plan.count && tries < PLANS_SEARCHED;
+         tries++, at = f->next_planned[at]) {
+        if (uw_find_act(p, f->plan.items[at], &choice)) {
+            f->cursors[thread] = f->next_planned[at];
+            add_to_twin(f, choice);
+            return true;
+        }
+    }
+    if (!find_move_of(p, thread, &choice))
+        return false;
+    add_to_twin(f, choice);
+    return true;
+}
+
+/* Takes long turns, each round's twice the last, so as to bring in few races of its own. */
+static void run_on(finder *f) {
+    uw_player *p = &f->q->fast;
+    const uw_machine *m = &p->machine;
+    uint64_t end = 2 * (uint64_t)f->count + STEPS_PAST;
+    for (uint32_t frame = 0, turn = FIRST_TURN; f->twin.count < end && uw_player_offer(p);) {
+        size_t move = 0;
+        while (move < m->moves.count && m->moves.items[move].frame < frame)
+            move++;
+        if (move == m->moves.count) {
+            move = 0;
+            turn += turn < STEPS_PAST / 4 ? turn : 0;
+        }
+        frame = m->moves.items[move].frame + 1;
+        uint32_t thread = uw_thread_of_move(p, move);
+        for (uint32_t made = 0; made < turn && step_loosely(f, thread);)
+            made++;
+    }
+}
+
+static void plan_the_rest(finder *f, uint32_t first, uint32_t second) {
+    const uw_act *acts = f->run.acts.items;
+    f->plan.count = 0;
+    for (uint32_t i = first; i < f->count; i++)
+        if ((f->delayed[i] || i > second) && !uw_is_edit(acts[i]))
+            f->plan.items[f->plan.count++] = acts[i];
+    for (uint32_t thread = 0; thread < f->planned_threads; thread++)
+        f->cursors[thread] = f->plan.count;
+    for (uint32_t i = f->plan.count; i-- > 0;) {
+        f->next_planned[i] = f->cursors[f->plan.items[i].thread];
+        f->cursors[f->plan.items[i].thread] = i;
+    }
+}
+
+/* Delays the first's group, and all that depends on it, until the second has been made. False if it cannot
+ * be. */
+static bool make_swap(finder *f, uint32_t first, uint32_t second) {
+    const uw_causes *causes = &f->run.causes;
+    uw_player *p = &f->q->fast;
+    uint32_t start = uw_group_start(causes, first);
+    uint32_t overtaking = uw_group_start(causes, second);
+    memset(f->delayed, false, causes->acts.count);
+    f->delayed[first] = true;
+    if (second >= f->count && f->q->verdict != UW_DEADLOCK)
+        f->delayed[f->count - 1] = true;
+    uw_mark_effects(causes, f->delayed, start, overtaking);
+    f->q->effort -= second / 4;
+    uw_link_span links = uw_links_of(causes, overtaking);
+    UW_EACH (link, links)
+        if (link->kind == UW_LINK_ORDER && f->delayed[link->act])
+            return false;
+    f->q->effort -= second;
+    f->twin.count = 0;
+    uw_player_restart(p);
+    for (uint32_t i = 0; i < overtaking; i++)
+        if (!f->delayed[i] && (i < f->count || f->q->verdict != UW_DEADLOCK) &&
+            uw_play(p, f->run.acts.items[i]))
+            UW_PUSH(&f->q->scratch, f->twin, f->run.acts.items[i]);
+    plan_the_rest(f, start, second);
+    for (uint32_t i = overtaking; i <= second; i++) {
+        uw_choice choice;
+        uw_act act = f->run.acts.items[i];
+        if (!uw_player_offer(p) || !(uw_find_act(p, act, &choice) || find_move_of(p, act.thread, &choice)))
+            return i > overtaking;
+        add_to_twin(f, choice);
+    }
+    return true;
+}
+
+static bool twin_passes(finder *f) {
+    uint32_t before = f->twin.count;
+    UW_EACH (act, f->plan)
+        step_loosely(f, act->thread);
+    run_on(f);
+    f->q->effort -= f->twin.count - before;
+    return !uw_verdict_is_violation(uw_judge_played(f->q, f->twin));
+}
+
+/* ---- Reporting ---- */
+
+static const uw_step *tell_span(finder *f, uw_acts acts, uint32_t first, size_t *count) {
+    bool *marked = UW_NEW_ARRAY(&f->q->scratch, bool, acts.count);
+    *count = acts.count - first < *count ? acts.count - first : *count;
+    memset(marked + first, true, *count);
+    return uw_tell_marked(&f->q->tracing, acts, marked);
+}
+
+static void report_race(finder *f, uint32_t first, uint32_t second, uint32_t second_in_twin) {
+    uw_inquiry *q = f->q;
+    uw_race *race = &f->races[f->explanation->race_count];
+    uint32_t parting = 0;
+    while (parting < f->count && parting < f->twin.count &&
+           memcmp(&q->acts.items[parting], &f->twin.items[parting], sizeof(uw_act)) == 0)
+        parting++;
+    size_t one = 1;
+    race->second_is_pending = second >= f->count;
+    race->first = *tell_span(f, q->acts, first, &one);
+    race->second = *(race->second_is_pending ? tell_span(f, f->twin, second_in_twin, &one)
+                                             : tell_span(f, q->acts, second, &one));
+    race->failing_count = race->twin_count = STEPS_COMPARED;
+    race->failing_steps = tell_span(f, q->acts, parting, &race->failing_count);
+    race->twin_steps = tell_span(f, f->twin, parting, &race->twin_count);
+    race->twin = uw_replay_acts(q, f->twin, 0);
+    f->explanation->race_count++;
+}
+
+/* ---- Candidates ---- */
+
+static bool wants_more(finder *f) {
+    bool has_enough = f->explanation->race_count == (f->q->options->quick ? 1 : UW_MOST_RACES);
+    f->explanation->tried_all_swaps &=
+        !has_enough && f->explanation->swaps_tried < MOST_SWAPS && uw_may_try(f->q);
+    return f->explanation->tried_all_swaps;
+}
+
+static void try_pair(finder *f, uint32_t first, uint32_t second, bool within_slice) {
+    uw_act a = f->run.acts.items[first];
+    uw_act b = f->run.acts.items[second];
+    if (first >= f->count || a.thread == b.thread || uw_is_edit(a) || uw_is_edit(b) ||
+        (f->in_slice[first] && f->in_slice[second]) != within_slice ||
+        uw_group_start(&f->run.causes, second) <= first)
+        return;
+    uw_edge *const *edges = f->q->trail->model->edges.items;
+    uint64_t statements =
+        uw_scramble((uintptr_t)edges[a.edge]->node) + uw_scramble((uintptr_t)edges[b.edge]->node);
+    uint64_t steps = (uint64_t)first << 32 | second;
+    if (uw_map_get(&f->found, statements).is_used || uw_map_get(&f->found, steps).is_used || !wants_more(f))
+        return;
+    uw_map_at(&f->q->scratch, &f->found, steps);
+    if (!make_swap(f, first, second))
+        return;
+    f->explanation->swaps_tried++;
+    uint32_t second_in_twin = f->twin.count - 1;
+    if (twin_passes(f)) {
+        uw_map_at(&f->q->scratch, &f->found, statements);
+        report_race(f, first, second, second_in_twin);
+    }
+}
+
+/* Two sends, or two takings of a lock, are linked only through the step between them. */
+static void try_before(finder *f, uint32_t second, bool within_slice) {
+    uw_link_span links = uw_links_of(&f->run.causes, second);
+    UW_EACH (link, links) {
+        if (link->kind == UW_LINK_ORDER || link->kind == UW_LINK_BRANCH)
+            continue;
+        try_pair(f, link->act, second, within_slice);
+        uw_link_span further = uw_links_of(&f->run.causes, link->act);
+        for (uint32_t i = 0; link->kind == UW_LINK_ENABLE && i < further.count; i++)
+            if (further.items[i].kind == UW_LINK_ENABLE)
+                try_pair(f, further.items[i].act, second, within_slice);
+    }
+}
+
+void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *explanation) {
+    uw_inquiry_clear(q);
+    uw_arena *scratch = &q->scratch;
+    finder f = {.q = q,
+                .run = uw_link_failure(q, MOST_AHEAD),
+                .count = q->acts.count,
+                .races = races,
+                .explanation = explanation};
+    f.in_slice = f.run.marked;
+    uw_mark_causes(&f.run.causes, f.in_slice, UW_LINKS_OF_SLICE, false);
+    if (f.count && q->tracing.has_failed)
+        look_ahead(&f);
+    f.planned_threads = q->cast.threads.count;
+    f.delayed = UW_NEW_ARRAY(scratch, bool, f.run.causes.acts.count);
+    f.plan.items = UW_NEW_ARRAY(scratch, uw_act, f.count);
+    f.next_planned = UW_NEW_ARRAY(scratch, uint32_t, f.count);
+    f.cursors = UW_NEW_ARRAY(scratch, uint32_t, f.planned_threads);
+    explanation->tried_all_swaps = true;
+    /* The likeliest first: late in the run, and both in the slice. The rest only if those decide nothing. */
+    for (int pass = 0; pass < 2 && !explanation->race_count; pass++) {
+        uint32_t last = q->verdict == UW_DEADLOCK ? f.run.acts.count : f.count;
+        for (uint32_t second = last; second-- > 0 && explanation->tried_all_swaps;)
+            try_before(&f, second, pass == 0);
+        for (uint32_t second = last; second < f.run.acts.count && !explanation->race_count; second++)
+            try_before(&f, second, pass == 0);
+    }
+}
