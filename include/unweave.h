@@ -221,6 +221,9 @@ void uw_run_result_free(uw_run_result *result);
 #include "unweave/slice.h"
 #include "unweave/traces.h"
 
+/* It builds on the others. */
+#include "unweave/debug.h"
+
 #ifdef __cplusplus
 }
 #endif

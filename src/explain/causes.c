@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct uw_thread_past {
     uw_id_list before; /* what its next step comes after */
+    bool is_handed_on; /* to threads that it has started and will join */
 } thread_past;
 
 typedef struct {
@@ -59,13 +60,13 @@ static void link_to(const adding *a, uint32_t act, uw_link_kind kind) {
     if (!act || act == a->act)
         return;
     for (uint32_t i = c->links.count; i > a->first_link && i + LINKS_SEARCHED > c->links.count; i--) {
-        uw_link known = c->links.items[i - 1];
+        uw_dependence known = c->links.items[i - 1];
         if (known.act == act - 1 && (known.kind == kind || kind == UW_LINK_OVERWRITE))
             return;
     }
     if (c->links.count == INT32_MAX)
         uw_arena_escape(c->arena);
-    UW_PUSH(c->arena, c->links, (uw_link){(act - 1) & (UW_MOST_ACTS * 2 - 1), kind & 7});
+    UW_PUSH(c->arena, c->links, (uw_dependence){(act - 1) & (UW_MOST_ACTS * 2 - 1), kind & 7});
 }
 
 /* ---- Locations ---- */
@@ -159,6 +160,9 @@ static void add_access(adding *a, const uw_access *access, const uw_edge *edge) 
 static void hand_over(uw_causes *c, uint64_t from, uint64_t to) {
     const thread_past *giver = thread_for(c, from);
     thread_past *taker = thread_for(c, to);
+    if (from != to && taker->is_handed_on)
+        taker->before.count = 0;
+    taker->is_handed_on &= from == to;
     for (uint32_t i = 0; from != to && i < giver->before.count; i++) {
         bool is_known = false;
         for (uint32_t j = taker->before.count; j > 0 && j + LINKS_SEARCHED > taker->before.count; j--)
@@ -186,6 +190,8 @@ static void begin_frame(const adding *a, const uw_access *begin) {
     if (begin->key != begin->other) /* The last thread of that name has been joined or removed already. */
         thread_for(c, begin->key)->before.count = 0;
     hand_over(c, begin->other, begin->key);
+    if (begin->key != begin->other && begin->silent)
+        thread_for(c, begin->other)->is_handed_on = true;
 }
 
 /* The branches map holds the step that was last taken at a point, above the act that decided the way. */

@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     unsigned act : 29, kind : 3;
-} uw_link;
+} uw_dependence;
 
 typedef struct {
     unsigned end : 31; /* of its links */
@@ -40,7 +40,7 @@ typedef struct {
     uw_player *player;
     const uw_control *control;
     UW_LIST(uw_linked_act) acts;
-    UW_LIST(uw_link) links;
+    UW_LIST(uw_dependence) links;
 
     /* The rest is its own business. */
     uw_map locations, threads, frames, branches;
@@ -59,7 +59,7 @@ void uw_link_guards(uw_causes *c, uint32_t frame);
 void uw_link_expression(uw_causes *c, const uw_expr *expr, uint32_t frame);
 
 typedef struct {
-    const uw_link *items;
+    const uw_dependence *items;
     uint32_t count;
 } uw_link_span;
 

@@ -15,18 +15,13 @@ bool uw_may_try(uw_inquiry *q) {
     return q->effort > 0;
 }
 
-static bool is_stuck(const uw_machine *m, uint32_t frame) {
-    return !(uw_stand_of(m, frame)->point->marks & UW_MARK_END) && uw_subtree_end(m, frame) == frame + 1 &&
-           uw_next_edge(m, frame);
-}
-
 uint64_t uw_failure_signature(uw_inquiry *q) {
     const uw_machine *m = &q->fast.machine;
     if (q->fast.has_failed)
         return uw_scramble((uintptr_t)(m->fault.site ? m->fault.site->edge : NULL)) + m->fault.kind;
     uint64_t signature = 0;
     for (uint32_t frame = 0; frame < m->frames.count; frame++)
-        if (is_stuck(m, frame))
+        if (uw_is_waiting(m, frame))
             signature += uw_scramble(uw_stand_of(m, frame)->point->id + 1);
     return signature;
 }
@@ -76,7 +71,7 @@ uw_linked_run uw_link_failure(uw_inquiry *q, uint32_t extra) {
     run.acts = (uw_acts){q->acts.items, count, count};
     bool has_stopped = !q->tracing.has_failed && !uw_player_offer(&q->tracing);
     for (uint32_t frame = 0; has_stopped && frame < m->frames.count; frame++) {
-        if (!is_stuck(m, frame))
+        if (!uw_is_waiting(m, frame))
             continue;
         uw_link_guards(&run.causes, frame);
         UW_PUSH(&q->scratch, run.acts,

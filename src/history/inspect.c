@@ -23,13 +23,16 @@ uint32_t uw_innermost_frame(const uw_machine *m, uint32_t thread_frame) {
 }
 
 uint32_t uw_find_frame(uw_arena *arena, const uw_machine *m, const char *thread, uint32_t level) {
-    uw_text name = {.arena = arena};
+    return uw_frame_named(&(uw_text){.arena = arena}, m, thread, level);
+}
+
+uint32_t uw_frame_named(uw_text *name, const uw_machine *m, const char *thread, uint32_t level) {
     for (uint32_t first = 0; first < m->frames.count; first++) {
-        name.size = 0;
+        name->size = 0;
         if (uw_unit_of(m, first)->kind == UW_UNIT_PROCEDURE)
             continue;
-        uw_name_thread(m, first, &name);
-        if (strcmp(name.bytes, thread) != 0)
+        uw_name_thread(m, first, name);
+        if (strcmp(name->bytes, thread) != 0)
             continue;
         uint32_t frame = uw_innermost_frame(m, first);
         for (; level && frame != first; level--)
@@ -42,6 +45,11 @@ uint32_t uw_find_frame(uw_arena *arena, const uw_machine *m, const char *thread,
 const uw_edge *uw_next_edge(const uw_machine *m, uint32_t frame) {
     const uw_point *point = uw_stand_of(m, frame)->point;
     return point->options.count ? point->options.items[0].edge : NULL;
+}
+
+bool uw_is_waiting(const uw_machine *m, uint32_t frame) {
+    return !(uw_stand_of(m, frame)->point->marks & UW_MARK_END) && uw_subtree_end(m, frame) == frame + 1 &&
+           uw_next_edge(m, frame);
 }
 
 uw_viewpoint uw_viewpoint_of(const uw_machine *m, uint32_t frame) {
@@ -109,17 +117,22 @@ uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place,
     return whole + (uint32_t)index * place->type->size;
 }
 
+uint32_t uw_require_settable(uw_arena *arena, uw_machine *m, const uw_expr *place, int64_t value,
+                             uint32_t frame, uw_diagnostics *diagnostics) {
+    uint32_t offset = uw_require_offset(arena, m, place, frame, diagnostics);
+    if (place->type->kind != UW_TYPE_SCALAR)
+        refuse(arena, diagnostics, place, "only a single number can be set");
+    if (place->type->role == UW_ROLE_LOCK && (value < 0 || value > uw_place_variable(place)->capacity))
+        refuse(arena, diagnostics, place, "a lock's value is its number of holders, from 0 to its capacity");
+    return offset;
+}
+
 uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *edit,
                        uw_diagnostics *diagnostics) {
     uint32_t frame = uw_find_frame(arena, m, edit->thread, edit->level);
     const uw_expr *place =
         uw_parse_query(arena, m->program->model, uw_viewpoint_of(m, frame), edit->place, diagnostics);
-    uint32_t offset = uw_require_offset(arena, m, place, frame, diagnostics);
-    if (place->type->kind != UW_TYPE_SCALAR)
-        refuse(arena, diagnostics, place, "only a single number can be set");
-    if (place->type->role == UW_ROLE_LOCK &&
-        (edit->value < 0 || edit->value > uw_place_variable(place)->capacity))
-        refuse(arena, diagnostics, place, "a lock's value is its number of holders, from 0 to its capacity");
+    uint32_t offset = uw_require_settable(arena, m, place, edit->value, frame, diagnostics);
     /* An edit that unblocks the holder must not depend on whether anyone has looked for its moves. */
     size_t moves = m->moves.count;
     if (m->holder != UW_NOBODY && !uw_offer_held(m))

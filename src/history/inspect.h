@@ -19,6 +19,10 @@ const char *uw_thread_name(uw_arena *arena, const uw_machine *m, uint32_t frame)
 uint32_t uw_innermost_frame(const uw_machine *m, uint32_t thread_frame);
 /* The frame `level` calls out from the named thread's innermost; UW_NOBODY if there is none. */
 uint32_t uw_find_frame(uw_arena *arena, const uw_machine *m, const char *thread, uint32_t level);
+/* The same, with a text to work in. */
+uint32_t uw_frame_named(uw_text *name, const uw_machine *m, const char *thread, uint32_t level);
+/* In a deadlock, whether it is one of the frames to blame. */
+bool uw_is_waiting(const uw_machine *m, uint32_t frame);
 /* The first statement that a frame could go on with. NULL if there is none. */
 const uw_edge *uw_next_edge(const uw_machine *m, uint32_t frame);
 /* `frame` may be UW_NOBODY. */
@@ -27,11 +31,14 @@ uw_viewpoint uw_viewpoint_of(const uw_machine *m, uint32_t frame);
 /* Whether it needs a frame to be evaluated in. */
 bool uw_reads_locals(const uw_expr *expr);
 
-/* These two report an error, such as an index out of range, and leave the arena. */
+/* These three report an error, such as an index out of range, and leave the arena. */
 int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, uint32_t frame,
                          uw_diagnostics *diagnostics);
 uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place, uint32_t frame,
                            uw_diagnostics *diagnostics);
+
+uint32_t uw_require_settable(uw_arena *arena, uw_machine *m, const uw_expr *place, int64_t value,
+                             uint32_t frame, uw_diagnostics *diagnostics);
 
 /* Makes the edit, and returns its offset. One that does not fit is an error, which leaves the arena. */
 uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *edit,

@@ -90,11 +90,15 @@ uint32_t uw_thread_of_move(uw_player *p, size_t move) {
     return uw_thread_number(p->cast, p->scheduler.thread.bytes);
 }
 
-static uint64_t hash_picks(const uw_machine *m, uint32_t picks) {
+/* Which child is woken; or which option is taken, where none is. */
+static uint64_t pick_number(const uw_pick *pick) {
+    return pick->value ? pick->value : (uint64_t)pick->edge << 32;
+}
+
+uint64_t uw_hash_picks(const uw_machine *m, uint32_t picks) {
     uint64_t hash = 0;
     for (; picks; picks = m->picks.items[picks - 1].next)
-        hash = uw_scramble(
-            hash + ((uint64_t)m->picks.items[picks - 1].edge << 32 | m->picks.items[picks - 1].value) + 1);
+        hash = uw_scramble(hash + pick_number(&m->picks.items[picks - 1]) + 1);
     return hash;
 }
 
@@ -109,7 +113,7 @@ uw_act uw_act_of(uw_player *p, uw_choice choice) {
     uw_act_detail detail = {.partner = move->partner,
                             .partner_edge = move->partner == UW_NOBODY ? 0 : move->partner_edge,
                             .value = (int64_t)((uint64_t)first_value(move) + choice.within),
-                            .picks = hash_picks(&p->machine, move->picks)};
+                            .picks = uw_hash_picks(&p->machine, move->picks)};
     if (detail.partner == UW_NOBODY && !detail.value && !detail.picks)
         return (uw_act){thread, move->edge, 0};
     uint64_t parts[] = {(uint64_t)detail.partner << 32 | detail.partner_edge, (uint64_t)detail.value,
@@ -128,7 +132,7 @@ bool uw_find_act(uw_player *p, uw_act act, uw_choice *choice) {
         *choice = (uw_choice){i, (uint64_t)wanted.value - (uint64_t)first_value(move)};
         if (move->edge != act.edge || move->partner != wanted.partner || choice->within > move->span ||
             (move->partner != UW_NOBODY && move->partner_edge != wanted.partner_edge) ||
-            hash_picks(m, move->picks) != wanted.picks)
+            uw_hash_picks(m, move->picks) != wanted.picks)
             continue;
         require(p, uw_name_move(&p->scheduler, i));
         if (strcmp(p->scheduler.thread.bytes, p->cast->threads.items[act.thread]) == 0)

@@ -70,10 +70,11 @@ void uw_player_free(uw_player *p);
 
 /* Leaves every move that is open in the machine's moves, and returns how many. None is after a failure. */
 size_t uw_player_offer(uw_player *p);
-/* These three are about moves that have just been offered. */
+/* These are about moves that have just been offered. */
 uint32_t uw_thread_of_move(uw_player *p, size_t move);
 uw_act uw_act_of(uw_player *p, uw_choice choice);
 bool uw_find_act(uw_player *p, uw_act act, uw_choice *choice);
+uint64_t uw_hash_picks(const uw_machine *m, uint32_t picks);
 void uw_play_choice(uw_player *p, uw_choice choice);
 /* Offers, finds and plays. False if it is not open. */
 bool uw_play(uw_player *p, uw_act act);

@@ -79,15 +79,12 @@ static void add_suffix(uw_text *text, char mark, uint64_t number) {
     uw_text_append(text, &"0123456789"[number % 10], 1);
 }
 
+/* The last word's thread is in the text already. */
 const char *uw_schedule_finish(uw_schedule_writer *writer) {
-    if (writer->repeats) {
-        uw_text_add(&writer->text, writer->text.size ? " " : "");
-        uw_text_add(&writer->text, uw_text_string(&writer->thread));
-        if (writer->choice)
-            add_suffix(&writer->text, ':', writer->choice);
-        if (writer->repeats > 1)
-            add_suffix(&writer->text, '*', writer->repeats);
-    }
+    if (writer->repeats && writer->choice)
+        add_suffix(&writer->text, ':', writer->choice);
+    if (writer->repeats > 1)
+        add_suffix(&writer->text, '*', writer->repeats);
     writer->repeats = 0;
     return uw_text_string(&writer->text);
 }
@@ -97,10 +94,13 @@ void uw_schedule_add(uw_schedule_writer *writer, const char *thread, uint64_t ch
 }
 
 void uw_schedule_repeat(uw_schedule_writer *writer, const char *thread, uint64_t choice, uint64_t times) {
-    if (choice != writer->choice || strcmp(thread, uw_text_string(&writer->thread)) != 0) {
+    if (!writer->repeats || choice != writer->choice ||
+        strcmp(thread, writer->text.bytes + writer->word) != 0) {
         uw_schedule_finish(writer);
-        writer->thread.size = 0;
-        uw_text_add(&writer->thread, thread);
+        if (writer->text.size)
+            uw_text_append(&writer->text, " ", 1);
+        writer->word = writer->text.size;
+        uw_text_add(&writer->text, thread);
         writer->choice = choice;
     }
     writer->repeats += times;

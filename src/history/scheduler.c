@@ -102,20 +102,20 @@ static uw_choice_status follow_schedule(uw_scheduler *s, uw_choice *choice) {
 }
 
 /* A thread first, so that one with many options is not favoured. */
-static uw_choice choose_at_random(uw_scheduler *s) {
-    const uw_move *moves = s->machine->moves.items;
-    size_t count = s->machine->moves.count;
+uw_choice uw_choose_at_random(const uw_machine *m, uw_random *random) {
+    const uw_move *moves = m->moves.items;
+    size_t count = m->moves.count;
     size_t threads = 1;
     for (size_t i = 1; i < count; i++)
         threads += moves[i].frame != moves[i - 1].frame;
     size_t first = 0;
-    for (uint64_t skipped = uw_random_up_to(&s->random, threads - 1); skipped; first++)
+    for (uint64_t skipped = uw_random_up_to(random, threads - 1); skipped; first++)
         skipped -= moves[first + 1].frame != moves[first].frame;
     size_t last = first;
     while (last + 1 < count && moves[last + 1].frame == moves[first].frame)
         last++;
-    size_t move = first + uw_random_up_to(&s->random, last - first);
-    return (uw_choice){move, uw_random_up_to(&s->random, moves[move].span)};
+    size_t move = first + uw_random_up_to(random, last - first);
+    return (uw_choice){move, uw_random_up_to(random, moves[move].span)};
 }
 
 static bool offer(uw_scheduler *s, bool any_thread_will_do) {
@@ -151,7 +151,7 @@ uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice) {
     s->schedule.schedule = NULL;
     if (s->decisions)
         return follow_decision(s, choice);
-    *choice = choose_at_random(s);
+    *choice = uw_choose_at_random(s->machine, &s->random);
     return UW_CHOSEN;
 }
 

@@ -37,6 +37,8 @@ uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice);
  */
 bool uw_name_choice(uw_scheduler *s, uw_choice choice, uint64_t *number);
 
+/* Among the moves that have been offered, of which there must be one. */
+uw_choice uw_choose_at_random(const uw_machine *m, uw_random *random);
 /* Only puts a move's thread in `thread`. */
 bool uw_name_move(uw_scheduler *s, size_t index);
 

@@ -41,10 +41,19 @@ static void add_effect(uw_story *story, const char *effect) {
         UW_PUSH(story->arena, story->effects, story->effects.count < MOST_EFFECTS ? effect : "...");
 }
 
-static void note_hold(uw_story *story, uint32_t offset, bool acquired) {
+/* One copy of each name, however many locks a long run takes. */
+static const char *lasting_name(uw_story *story) {
+    char *name = uw_names_get(&story->holder_names, story->thread);
+    if (!name) {
+        name = uw_copy(story->arena, story->thread, strlen(story->thread));
+        uw_names_set(story->arena, &story->holder_names, name, name);
+    }
+    return name;
+}
+
+void uw_story_note_hold(uw_story *story, uint32_t offset, bool acquired) {
     if (acquired) {
-        UW_PUSH(story->arena, story->holds,
-                (uw_lock_hold){offset, uw_copy(story->arena, story->thread, strlen(story->thread))});
+        UW_PUSH(story->arena, story->holds, (uw_lock_hold){offset, lasting_name(story)});
         return;
     }
     /* Any thread may unlock; it gives up its own hold if it has one. */
@@ -65,7 +74,7 @@ static void writing(void *context, const uw_site *site, uint32_t offset, int64_t
     const uw_type *type = uw_element_type(place->type);
     int64_t before = uw_read_sized(m->state.items + offset, type->size);
     if (type->role == UW_ROLE_LOCK)
-        note_hold(story, offset, value > before);
+        uw_story_note_hold(story, offset, value > before);
     if (!story->is_shown || type->role == UW_ROLE_LOCK || story->changes.count > 8 * MOST_EFFECTS)
         return;
     const uw_variable *variable = uw_place_variable(place);
@@ -218,7 +227,7 @@ static void add_operand(operands *o, const char *name, const char *value) {
     UW_PUSH(o->story->arena, o->found, (uw_binding){name, value});
 }
 
-static const char *holders_text(const uw_story *story, uint32_t offset) {
+const char *uw_story_holders(const uw_story *story, uint32_t offset) {
     uw_text text = {.arena = story->arena};
     UW_EACH (hold, story->holds) {
         if (hold->offset == offset) {
@@ -244,7 +253,7 @@ static void add_place(operands *o, const uw_expr *place) {
         return;
     const char *text = uw_scalar_text(arena, m, place->type, value);
     if (place->type->role == UW_ROLE_LOCK) {
-        text = holders_text(o->story, uw_variable_offset(m, variable, o->frame) + within);
+        text = uw_story_holders(o->story, uw_variable_offset(m, variable, o->frame) + within);
     } else if (place->type->role == UW_ROLE_CHANNEL && value >= 1 && value <= m->channel_count) {
         const char *content = uw_channel_text(arena, m, (uint32_t)value);
         text = strcmp(text, name) == 0 ? content : uw_format(arena, "%s, %s", text, content);

@@ -2,6 +2,7 @@
 #ifndef UW_STORY_H
 #define UW_STORY_H
 
+#include "base/names.h"
 #include "machine/machine.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     uw_machine *machine;
     UW_LIST(uw_step) steps;
     UW_LIST(uw_lock_hold) holds;
+    uw_names holder_names;
 
     /* The step under way */
     const char *thread;
@@ -38,6 +40,10 @@ void uw_story_begin_step(uw_story *story, const uw_move *move, const char *threa
 void uw_story_end_step(uw_story *story);
 /* Its observer's `printed`, for a caller that puts its own there. */
 void uw_story_print(void *context, const uw_action *print, const int64_t *values);
+
+/* That `thread` has taken or given up the lock at an offset; and "held by 0.1", or "free". */
+void uw_story_note_hold(uw_story *story, uint32_t offset, bool acquired);
+const char *uw_story_holders(const uw_story *story, uint32_t offset);
 
 /* The statement to blame for the machine's fault, with its operands; NULL if there is none. */
 const uw_statement *uw_story_failure(uw_story *story);

@@ -201,6 +201,32 @@ const char *uw_queue_text(uw_arena *arena, const uw_machine *m, const uw_variabl
     return uw_format(arena, "{%s%s}", uw_text_string(&text), length > MOST_ITEMS_SHOWN ? ", ..." : "");
 }
 
+static void add_value(uw_text *text, const uw_value *value) {
+    if (value->kind == UW_VALUE_NUMBER) {
+        if (value->symbol)
+            uw_text_add(text, value->symbol);
+        else
+            uw_text_number(text, value->number);
+        return;
+    }
+    uw_text_add(text, value->kind == UW_VALUE_LIST ? "[" : "{");
+    for (size_t i = 0; i < value->count && i < MOST_ITEMS_SHOWN; i++) {
+        uw_text_add(text, i ? ", " : "");
+        uw_text_add(text, value->kind == UW_VALUE_RECORD
+                              ? uw_format(text->arena, "%s = ", value->items[i].name)
+                              : "");
+        add_value(text, &value->items[i]);
+    }
+    uw_text_add(text, value->count > MOST_ITEMS_SHOWN ? ", ..." : "");
+    uw_text_add(text, value->kind == UW_VALUE_LIST ? "]" : "}");
+}
+
+const char *uw_value_text(uw_arena *arena, const uw_value *value) {
+    uw_text text = {.arena = arena};
+    add_value(&text, value);
+    return uw_text_string(&text);
+}
+
 static void pad(uw_text *text, int count, const char *filler) {
     while (count-- > 0)
         uw_text_add(text, filler);

@@ -23,6 +23,9 @@ const char *uw_slot_text(uw_arena *arena, const uw_machine *m, uint32_t number, 
 const char *uw_channel_text(uw_arena *arena, const uw_machine *m, uint32_t number);
 const char *uw_queue_text(uw_arena *arena, const uw_machine *m, const uw_variable *queue);
 
+/* Long lists are cut short. */
+const char *uw_value_text(uw_arena *arena, const uw_value *value);
+
 /* Appends what a print writes. */
 void uw_format_print(uw_text *text, const uw_model *model, const uw_action *print, const int64_t *values);
 

@@ -82,11 +82,26 @@ uint32_t uw_queue_offset(const uw_machine *m, uint32_t index) {
 }
 
 void uw_name_thread(const uw_machine *m, uint32_t frame, uw_text *name) {
-    frame = uw_thread_frame(m, frame);
-    const uw_variable *number = uw_unit_of(m, frame)->number;
-    if (number) {
-        uw_name_thread(m, m->frames.items[frame].parent, name);
-        uw_text_add(name, ".");
+    enum { LONGEST_PART = 11 };
+    char digits[64];
+    char *at = digits + sizeof digits;
+    for (bool has_parent = true; has_parent; frame = m->frames.items[frame].parent) {
+        if (at - digits < LONGEST_PART) {
+            uw_name_thread(m, frame, name);
+            break;
+        }
+        const uw_unit *unit = uw_unit_of(m, frame);
+        if (unit->kind == UW_UNIT_PROCEDURE)
+            continue;
+        has_parent = unit->number != NULL;
+        uint32_t number = has_parent ? uw_read_u32(m->state.items + m->frames.items[frame].offset +
+                                                   m->program->layout.offsets[unit->number->id])
+                                     : frame;
+        do
+            *--at = (char)('0' + number % 10);
+        while (number /= 10);
+        if (has_parent)
+            *--at = '.';
     }
-    uw_text_number(name, number ? uw_read_u32(m->state.items + uw_variable_offset(m, number, frame)) : frame);
+    uw_text_append(name, at, (size_t)(digits + sizeof digits - at));
 }

@@ -1,0 +1,141 @@
+/* debugger.h: what the parts of the debugger share.
+ *
+ * The recording is a list of acts, of which the first `position` have been played on the live machine.
+ * Questions about causes are answered by playing the list on another one, so the live machine pays nothing
+ * for them. */
+#ifndef UW_DEBUGGER_H
+#define UW_DEBUGGER_H
+
+#include "explain/chain.h"
+
+typedef struct {
+    uint32_t act, offset, thread;
+    bool acquired;
+} uw_lock_event;
+
+/* An expression, compiled for one unit. */
+typedef struct {
+    const uw_instruction *code;
+    uint32_t registers;
+} uw_compiled_query;
+
+typedef struct {
+    uw_stop_point shown;
+    /* A breakpoint: by edge, whether it stops there, and on what condition */
+    bool *edges;
+    uw_compiled_query *conditions;
+    /* A watchpoint */
+    const uw_expr *expr;
+    uw_compiled_query query; /* none for a whole array, structure, queue or channel, */
+    uint32_t within;         /* which lies here in its variable */
+    const char *thread;      /* NULL if it reads no locals */
+    const uw_unit *unit;
+    uint32_t depth; /* of its frame, in its thread */
+    bool is_known;
+    uint64_t value; /* or a hash */
+} uw_point_of_stop;
+
+/* All that belongs to one model. */
+typedef struct {
+    uw_player live; /* first: it is the observer's context */
+    uw_arena arena;
+    const uw_model *model;
+    uw_model *own_model;
+    uw_debug_options options;
+    uw_cast cast;
+    uw_player tracing; /* opened when it is first needed, with `control` */
+    uw_control control;
+    uw_aux_store store;
+    uw_text output;
+
+    uw_acts acts;
+    uint32_t position;
+    uint64_t recorded;                  /* steps among the acts */
+    uw_trail_claim claim;               /* of the recording, for as long as it is the trail's */
+    uw_run_result judged;               /* the verdict of that claim at the recording's end */
+    UW_LIST(uw_lock_event) lock_events; /* those of acts from `position` on are stale */
+    bool is_quiet, is_retelling, has_moved;
+
+    uint32_t focus, level; /* a thread of the cast, or UW_NOBODY */
+    UW_LIST(uw_point_of_stop *) points;
+    uint32_t last_point;
+    uw_random random;
+    bool by_hand;
+    const char *fit; /* how a trail of another model went, until that has been said */
+    bool has_parted;
+} uw_session;
+
+struct uw_debugger {
+    uw_session *session;
+    uw_arena scratch; /* for one call */
+    uw_annotation *annotation;
+    uw_explanation *explanation;
+};
+
+/* One call of the public face. */
+typedef struct {
+    uw_debugger *debugger;
+    uw_session *s;
+    uw_arena *scratch;
+    uw_diagnostics *diagnostics;
+    const char *text, *more_text;
+    uint64_t number;
+    const void *options;
+    /* Results */
+    const void *result;
+    size_t count;
+} uw_request;
+
+/* session.c */
+/* Runs the job, and returns its result; NULL after an error. */
+const void *uw_serve(uw_debugger *debugger, uw_request *request, void (*job)(uw_request *r),
+                     uw_diagnostics *diagnostics);
+_Noreturn void uw_turn_down(const uw_request *r, const char *format, ...) UW_PRINTF(2);
+/* The frame in focus, or UW_NOBODY. */
+uint32_t uw_focus_frame(const uw_request *r);
+const uw_expr *uw_parse_in_focus(const uw_request *r, uw_arena *arena, const char *text);
+/* The tracing player, and links that have not been given any act yet. */
+uw_causes uw_new_causes(const uw_request *r);
+uw_acts uw_past_acts(const uw_session *s);
+uw_trail uw_recorded_trail(const uw_request *r, uw_acts acts);
+
+/* timeline.c */
+void uw_listen_to_live(uw_session *s);
+/* Plays the next recorded act. If it is not open, the recording is dropped from there, and it returns false.
+ */
+bool uw_play_recorded(uw_session *s);
+/* Makes an act the next in the recording, dropping the rest unless it is that already. */
+void uw_record_next(uw_session *s, uw_act act);
+void uw_drop_future(uw_session *s);
+void uw_undo_act(const uw_request *r);
+/* To an act of the recording, without output. It stops early where the recording does not fit. */
+void uw_seek(const uw_request *r, uint32_t position);
+/* Describes the recorded acts from `first` to just before `end`, near the position, which it comes back to.
+ */
+const uw_step *uw_retell(const uw_request *r, uint32_t first, uint32_t end, size_t *count);
+/* A story of the live machine that knows who holds which lock. */
+uw_story uw_story_of_now(const uw_request *r);
+
+/* motion.c */
+uw_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason);
+/* What a frame of that thread does next: by the recording if that says, else its first option. May be NULL.
+ */
+const uw_edge *uw_edge_ahead(const uw_session *s, uint32_t thread, uint32_t frame);
+
+/* points.c */
+/* The breakpoint that the next recorded act meets, or NULL. */
+uw_point_of_stop *uw_breakpoint_ahead(const uw_request *r);
+/* Reads each watchpoint again, and returns the first that has changed, or NULL. */
+uw_point_of_stop *uw_changed_watchpoint(const uw_request *r);
+const char *uw_watched_text(const uw_request *r, const uw_point_of_stop *watch);
+void uw_add_breakpoint(uw_request *r);
+void uw_add_watchpoint(uw_request *r);
+
+/* follow.c: records a trail of another model as far as it fits, and ends there. */
+void uw_follow_trail(const uw_request *r, const uw_trail *trail);
+
+/* questions.c: marks the acts that change a place, and returns them linked. `only_puts` is for a channel or
+ * queue. */
+uw_causes uw_mark_changes(const uw_request *r, const char *place, uw_acts acts, bool only_puts, bool *marked);
+
+#endif
