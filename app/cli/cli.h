@@ -62,13 +62,15 @@ struct verb {
 
 #define LOAD_OPTIONS "-D|-I|--lang"
 
-extern const verb check_verb, explain_verb, run_verb, annotate_verb, invert_verb, reverse_verb, slice_verb,
-    traces_verb;
+extern const verb check_verb, explain_verb, debug_verb, dap_verb, run_verb, annotate_verb, invert_verb,
+    reverse_verb, slice_verb, traces_verb;
 
 /* options.c */
 /* On failure sets `problem`. Either way it returns the program's one command. */
 const command *parse_command(int argc, char **argv, const char **problem);
 void free_command(void);
+/* Whether the word is one of "a|b|c". */
+bool is_among(const char *choices, const char *word);
 /* NULL gives the list of verbs. */
 void print_help(const verb *about);
 
@@ -87,7 +89,7 @@ int reject(const command *c, const uw_diagnostics *diagnostics);
 int reject_usage(const command *c, const char *problem);
 /* Writes the trail to --trail, or to NAME.uwt. Returns that path, to be freed, or NULL after an error. */
 char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagnostics);
-/* From now on Ctrl-C only sets a flag; a second one ends the program. */
+/* From now on Ctrl-C only sets a flag, which this clears; a second one ends the program. */
 void catch_interrupts(void);
 bool is_interrupted(void);
 double seconds_now(void);
@@ -116,11 +118,13 @@ void put_bytes(FILE *stream, uint64_t bytes);
 
 /* report.c */
 void print_location(FILE *stream, const uw_place *place);
+void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic);
 /* Prints, on standard error, those that have not been printed yet. */
 void print_diagnostics(const uw_diagnostics *diagnostics);
 /* The failing statement, or who waits for what. */
 void print_failure(const uw_run_result *run);
 void print_verdict(uw_verdict verdict);
+void print_value(FILE *stream, const uw_value *value);
 /* A record's fields, as "x = 1, a = [0, 2]". */
 void print_fields(const uw_value *record);
 /* A line for each stack, with at most `most` of its entries. */
@@ -134,8 +138,7 @@ void print_step_on_line(const uw_step *step);
 void print_steps(const uw_run_result *run, const char *main_file);
 
 /* explanation.c */
-/* The last `most`, a line for each. */
-void print_causes(const uw_cause *causes, size_t count, size_t most);
+void print_causes(const uw_cause *causes, size_t count);
 void print_explanation(const uw_explanation *e, const char *main_file);
 /* For a failing run that has a trail. It is NULL if that would take long, which the next two accept. */
 uw_explanation *explain_briefly(const uw_run_result *run);

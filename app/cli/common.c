@@ -109,6 +109,7 @@ static void note_interrupt(int signal_number) {
 
 void catch_interrupts(void) {
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    interrupted = 0;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }

@@ -11,10 +11,8 @@ static const char *const cause_words[] = {"write", "message", "branch"};
 
 /* ---- For people ---- */
 
-void print_causes(const uw_cause *causes, size_t count, size_t most) {
-    if (count > most)
-        printf("  (%zu earlier statements are left out)\n", count - most);
-    for (size_t i = count > most ? count - most : 0; i < count; i++) {
+void print_causes(const uw_cause *causes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
         set_style(stdout, FAINT);
         printf("  %-7s  step %-4" PRIu64 " ", cause_words[causes[i].kind], causes[i].step.number);
         set_style(stdout, PLAIN);
@@ -148,7 +146,7 @@ void print_explanation(const uw_explanation *e, const char *main_file) {
                e->cause_count ? "What led to it"
                               : "No earlier step led to it: it depends only on first values.");
     putchar('\n');
-    print_causes(e->causes, e->cause_count, SIZE_MAX);
+    print_causes(e->causes, e->cause_count);
     putchar('\n');
     for (size_t i = 0; i < e->race_count; i++) {
         put_styled(stdout, BOLD, i ? "Another race that decides it" : "The deciding race");

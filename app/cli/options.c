@@ -13,9 +13,9 @@ enum { HELP_COLUMN = 28 };
 static command given;
 static char complaint[512];
 
-static const verb *const verbs[] = {&check_verb,    &explain_verb, &run_verb,
-                                    &annotate_verb, &invert_verb,  &reverse_verb,
-                                    &slice_verb,    &traces_verb,  NULL};
+static const verb *const verbs[] = {&check_verb,    &explain_verb, &debug_verb,   &run_verb,
+                                    &annotate_verb, &invert_verb,  &reverse_verb, &slice_verb,
+                                    &traces_verb,   &dap_verb,     NULL};
 
 static const option shared_options[] = {
     {"--no-assert", NULL, FLAG, &given.no_assert, "go on past assertions that fail", 0, 0},
@@ -43,7 +43,7 @@ static __attribute__((format(printf, 1, 2))) bool complain(const char *format, .
     return false;
 }
 
-static bool is_among(const char *choices, const char *word) {
+bool is_among(const char *choices, const char *word) {
     for (const char *at = choices; *at; at += strspn(at, "|")) {
         size_t size = strcspn(at, "|");
         if (size == strlen(word) && strncmp(at, word, size) == 0)

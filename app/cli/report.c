@@ -41,7 +41,7 @@ static void print_excerpt(FILE *stream, const uw_place *place, style caret) {
     fputc('\n', stream);
 }
 
-static void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic) {
+void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic) {
     static const char *const words[] = {"error: ", "warning: ", "note: "};
     static const style styles[] = {RED, YELLOW, CYAN};
     print_location(stream, &diagnostic->place);
@@ -125,26 +125,30 @@ void print_verdict(uw_verdict verdict) {
                uw_verdict_name(verdict));
 }
 
-static void print_value(const uw_value *value) {
+static void print_items(FILE *stream, const uw_value *whole) {
+    for (size_t i = 0; i < whole->count; i++) {
+        fputs(i ? ", " : "", stream);
+        if (whole->kind == UW_VALUE_RECORD)
+            fprintf(stream, "%s = ", whole->items[i].name);
+        print_value(stream, &whole->items[i]);
+    }
+}
+
+void print_value(FILE *stream, const uw_value *value) {
     if (value->kind == UW_VALUE_NUMBER) {
         if (value->symbol)
-            fputs(value->symbol, stdout);
+            fputs(value->symbol, stream);
         else
-            printf("%" PRId64, value->number);
+            fprintf(stream, "%" PRId64, value->number);
         return;
     }
-    putchar(value->kind == UW_VALUE_LIST ? '[' : '{');
-    print_fields(value);
-    putchar(value->kind == UW_VALUE_LIST ? ']' : '}');
+    fputc(value->kind == UW_VALUE_LIST ? '[' : '{', stream);
+    print_items(stream, value);
+    fputc(value->kind == UW_VALUE_LIST ? ']' : '}', stream);
 }
 
 void print_fields(const uw_value *record) {
-    for (size_t i = 0; i < record->count; i++) {
-        fputs(i ? ", " : "", stdout);
-        if (record->kind == UW_VALUE_RECORD)
-            printf("%s = ", record->items[i].name);
-        print_value(&record->items[i]);
-    }
+    print_items(stdout, record);
 }
 
 void print_store(const uw_saved_stack *stacks, size_t count, const char *margin, size_t most) {

@@ -59,22 +59,22 @@ typedef struct {
     /* `steps` made so far, and the verdict, which is incomplete while it can go on; the message and what goes
      * with it. */
     uw_run_result run;
-} uw_stop;
+} uw_debug_stop;
 
 /* Says again where it stands; after uw_debug_open, how the trail fitted. */
-const uw_stop *uw_debug_status(uw_debugger *debugger, uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_status(uw_debugger *debugger, uw_diagnostics *diagnostics);
 
 typedef enum {
-    UW_STEP,        /* `count` steps, of whichever threads */
-    UW_STEP_THREAD, /* until the thread in focus has made `count` */
-    UW_NEXT,        /* likewise, and is in no deeper call or inline than it was */
-    UW_FINISH,      /* until it is out of the call or inline, or has ended */
-    UW_CONTINUE,
+    UW_GO_STEP,        /* `count` steps, of whichever threads */
+    UW_GO_STEP_THREAD, /* until the thread in focus has made `count` */
+    UW_GO_NEXT,        /* likewise, and is in no deeper call or inline than it was */
+    UW_GO_FINISH,      /* until it is out of the call or inline, or has ended */
+    UW_GO_CONTINUE,
     UW_GO_TO /* to just before the step numbered `count`, whatever the breakpoints and the direction */
 } uw_motion;
 
-const uw_stop *uw_debug_go(uw_debugger *debugger, uw_motion motion, bool backward, uint64_t count,
-                           uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_go(uw_debugger *debugger, uw_motion motion, bool backward, uint64_t count,
+                                 uw_diagnostics *diagnostics);
 
 /* ---- Choosing ---- */
 
@@ -84,18 +84,18 @@ void uw_debug_seed(uw_debugger *debugger, uint64_t seed);
 const uw_alternative *uw_debug_moves(uw_debugger *debugger, size_t *count, size_t *recorded,
                                      uw_diagnostics *diagnostics);
 /* Makes the steps of a schedule. Where they leave the recording, the rest of it is dropped. */
-const uw_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, uw_diagnostics *diagnostics);
 /* Drops the rest of the recording. */
 void uw_debug_forget(uw_debugger *debugger);
 /* Changes a number in the state. That becomes part of the run, and the rest of the recording is kept as far
  * as it fits. */
-const uw_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,
-                            uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,
+                                  uw_diagnostics *diagnostics);
 /* Writes the run up to here, or with `whole` the whole recording. */
 bool uw_debug_save(uw_debugger *debugger, const char *path, bool whole, uw_diagnostics *diagnostics);
 /* Reads the model's files again, or `path` instead if it is not NULL, and follows the whole recording on the
  * new text. Breakpoints and watchpoints are set again where they can be. The debugger owns that model. */
-const uw_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw_diagnostics *diagnostics);
 
 /* ---- Causal rollback ---- */
 
@@ -115,9 +115,9 @@ typedef struct {
 
 /* Undoes a past step with just the steps that depend on it. They move to the front of what is still recorded.
  */
-const uw_stop *uw_debug_roll_back(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_roll_back(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics);
 /* Makes a step that is still recorded, with just the steps that it depends on. */
-const uw_stop *uw_debug_redo(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics);
+const uw_debug_stop *uw_debug_redo(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics);
 
 /* ---- Stopping ---- */
 
@@ -148,25 +148,25 @@ typedef struct {
     const char *name; /* of the procedure or proctype */
     uw_statement next;
     uw_value locals; /* a record */
-} uw_call;
+} uw_call_view;
 
 typedef struct {
     const char *name;
     const char *
         state; /* "can move", "blocked", "waits for its threads", "at a valid end", "has control", "failed" */
-    const uw_call *calls; /* the innermost first */
+    const uw_call_view *calls; /* the innermost first */
     size_t call_count;
-} uw_thread;
+} uw_thread_view;
 
 typedef struct {
-    const uw_thread *threads;
+    const uw_thread_view *threads;
     size_t thread_count;
     uw_value globals;
     const uw_binding *channels, *locks; /* what each holds, and who holds each */
     size_t channel_count, lock_count;
-} uw_picture;
+} uw_state_view;
 
-const uw_picture *uw_debug_look(uw_debugger *debugger, uw_diagnostics *diagnostics);
+const uw_state_view *uw_debug_look(uw_debugger *debugger, uw_diagnostics *diagnostics);
 /* Chooses the thread, and how many calls out in it, whose names expressions use. Each step moves the focus.
  */
 bool uw_debug_focus(uw_debugger *debugger, const char *thread, uint32_t level, uw_diagnostics *diagnostics);
@@ -180,12 +180,12 @@ const uw_annotation *uw_debug_annotate(uw_debugger *debugger, const uw_annotate_
 typedef struct {
     uw_step step;
     uw_value value; /* after it */
-} uw_write;
+} uw_past_write;
 
 typedef struct {
     uint64_t total; /* how many steps have written it, in this life of its frame */
     uw_value first; /* before the first of those listed */
-    const uw_write *writes;
+    const uw_past_write *writes;
     size_t count;
 } uw_history;
 

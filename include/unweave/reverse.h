@@ -24,6 +24,7 @@ typedef struct {
     bool paths;  /* after each statement, the blocks around it */
     bool copies; /* after the program, the renamed copies of loop and procedure bodies */
     bool store;
+    bool positions; /* in a debugger: mark where each thread stands, or if inverted what it would undo next */
 } uw_annotate_options;
 
 /* The identifiers of the steps that a statement has taken, ascending. */

@@ -54,7 +54,8 @@ typedef struct {
     uw_trail_claim claim;               /* of the recording, for as long as it is the trail's */
     uw_run_result judged;               /* the verdict of that claim at the recording's end */
     UW_LIST(uw_lock_event) lock_events; /* those of acts from `position` on are stale */
-    bool is_quiet, is_retelling, has_moved;
+    bool is_quiet, is_retelling;
+    bool has_moved; /* off the start, or it has stopped at a breakpoint there */
 
     uint32_t focus, level; /* a thread of the cast, or UW_NOBODY */
     UW_LIST(uw_point_of_stop *) points;
@@ -117,7 +118,7 @@ const uw_step *uw_retell(const uw_request *r, uint32_t first, uint32_t end, size
 uw_story uw_story_of_now(const uw_request *r);
 
 /* motion.c */
-uw_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason);
+uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason);
 /* What a frame of that thread does next: by the recording if that says, else its first option. May be NULL.
  */
 const uw_edge *uw_edge_ahead(const uw_session *s, uint32_t thread, uint32_t frame);

@@ -51,18 +51,18 @@ static const char *state_of(const uw_machine *m, uint32_t frame, const bool *can
                                                                           : "blocked";
 }
 
-static uw_thread describe_thread(const uw_request *r, uint32_t first, const bool *can_move) {
+static uw_thread_view describe_thread(const uw_request *r, uint32_t first, const bool *can_move) {
     uw_session *s = r->s;
     const uw_machine *m = &s->live.machine;
     uint32_t frame = uw_innermost_frame(m, first);
-    uw_thread thread = {.name = uw_thread_name(r->scratch, m, first),
-                        .state = state_of(m, frame, can_move, s->live.has_failed)};
-    UW_LIST(uw_call) calls = {0};
+    uw_thread_view thread = {.name = uw_thread_name(r->scratch, m, first),
+                             .state = state_of(m, frame, can_move, s->live.has_failed)};
+    UW_LIST(uw_call_view) calls = {0};
     for (;; frame = m->frames.items[frame].parent) {
         const uw_edge *edge = uw_edge_ahead(s, uw_thread_number(&s->cast, thread.name), frame);
-        uw_call call = {.name = uw_unit_of(m, frame)->name,
-                        .next = {.text = "", .place.file = uw_model_path(s->model)},
-                        .locals = locals_of(r, frame)};
+        uw_call_view call = {.name = uw_unit_of(m, frame)->name,
+                             .next = {.text = "", .place.file = uw_model_path(s->model)},
+                             .locals = locals_of(r, frame)};
         if (edge) {
             call.next = uw_describe_edge(r->scratch, s->model, edge);
             call.next.text = edge->node->text[0] ? edge->node->text : edge->text;
@@ -77,7 +77,7 @@ static uw_thread describe_thread(const uw_request *r, uint32_t first, const bool
     return thread;
 }
 
-static void list_threads(const uw_request *r, uw_picture *picture) {
+static void list_threads(const uw_request *r, uw_state_view *picture) {
     const uw_machine *m = &r->s->live.machine;
     uw_player_offer(&r->s->live);
     bool *can_move = UW_NEW_ARRAY(r->scratch, bool, m->frames.count);
@@ -87,7 +87,7 @@ static void list_threads(const uw_request *r, uw_picture *picture) {
         if (move->partner != UW_NOBODY)
             can_move[move->partner] = true;
     }
-    UW_LIST(uw_thread) threads = {0};
+    UW_LIST(uw_thread_view) threads = {0};
     for (uint32_t frame = 0; frame < m->frames.count; frame++)
         if (uw_unit_of(m, frame)->kind != UW_UNIT_PROCEDURE)
             UW_PUSH(r->scratch, threads, describe_thread(r, frame, can_move));
@@ -114,7 +114,7 @@ static binding_list list_locks(const uw_request *r) {
 
 static void look(uw_request *r) {
     const uw_machine *m = &r->s->live.machine;
-    uw_picture *picture = UW_NEW(r->scratch, uw_picture);
+    uw_state_view *picture = UW_NEW(r->scratch, uw_state_view);
     list_threads(r, picture);
     picture->globals = uw_global_values(r->scratch, m);
     binding_list channels = {0};
@@ -131,7 +131,7 @@ static void look(uw_request *r) {
     r->result = picture;
 }
 
-const uw_picture *uw_debug_look(uw_debugger *debugger, uw_diagnostics *diagnostics) {
+const uw_state_view *uw_debug_look(uw_debugger *debugger, uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){0}, look, diagnostics);
 }
 

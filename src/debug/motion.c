@@ -35,10 +35,10 @@ static uint32_t settle_focus(const uw_request *r) {
     return uw_focus_frame(r);
 }
 
-uw_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason) {
+uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason) {
     uw_session *s = r->s;
     const uw_machine *m = &s->live.machine;
-    uw_stop *stop = UW_NEW(r->scratch, uw_stop);
+    uw_debug_stop *stop = UW_NEW(r->scratch, uw_debug_stop);
     stop->reason = reason;
     stop->recorded = s->recorded;
     conclude(r, &stop->run);
@@ -71,19 +71,19 @@ const uw_edge *uw_edge_ahead(const uw_session *s, uint32_t thread, uint32_t fram
 
 static void report_status(uw_request *r) {
     uw_session *s = r->s;
-    uw_stop *stop = uw_report_stop(r, s->fit && s->has_parted ? UW_STOP_PARTED : UW_STOP_ARRIVED);
+    uw_debug_stop *stop = uw_report_stop(r, s->fit && s->has_parted ? UW_STOP_PARTED : UW_STOP_ARRIVED);
     stop->note = s->fit;
     s->fit = NULL;
     r->result = stop;
 }
 
-const uw_stop *uw_debug_status(uw_debugger *debugger, uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_status(uw_debugger *debugger, uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){0}, report_status, diagnostics);
 }
 
 /* Reports a stop after moving from `from`, with the last `most` acts of the way. */
-static uw_stop *report_motion(const uw_request *r, uw_stop_reason reason, uint32_t from,
-                              uint64_t steps_before, uint32_t most) {
+static uw_debug_stop *report_motion(const uw_request *r, uw_stop_reason reason, uint32_t from,
+                                    uint64_t steps_before, uint32_t most) {
     uw_session *s = r->s;
     bool backward = from > s->position;
     uint32_t distance = backward ? from - s->position : s->position - from;
@@ -96,8 +96,8 @@ static uw_stop *report_motion(const uw_request *r, uw_stop_reason reason, uint32
         steps[count - 1 - i] = steps[i];
         steps[i] = later;
     }
-    s->has_moved |= distance > 0 || reason == UW_STOP_BREAKPOINT;
-    uw_stop *stop = uw_report_stop(r, reason);
+    s->has_moved = s->position > 0 || reason == UW_STOP_BREAKPOINT;
+    uw_debug_stop *stop = uw_report_stop(r, reason);
     stop->steps = steps;
     stop->step_count = count;
     stop->backward = backward;
@@ -143,16 +143,16 @@ static bool has_arrived(journey *j, uw_act act) {
         !uw_is_edit(act) && (act.thread == j->thread || uw_partner_of(&s->cast, act) == j->thread);
     if (j->wanted.kind == UW_GO_TO)
         return s->live.steps == j->wanted.count;
-    if (j->wanted.kind == UW_STEP)
+    if (j->wanted.kind == UW_GO_STEP)
         return --j->left == 0;
-    if (j->wanted.kind == UW_CONTINUE || (!is_its_own && !j->wanted.backward))
+    if (j->wanted.kind == UW_GO_CONTINUE || (!is_its_own && !j->wanted.backward))
         return false;
     uint32_t depth = depth_of(j->r, j->thread);
     if (depth == UW_NOBODY || !is_its_own)
         return depth == UW_NOBODY;
-    if (j->wanted.kind == UW_FINISH)
+    if (j->wanted.kind == UW_GO_FINISH)
         return depth < j->depth;
-    return (j->wanted.kind == UW_STEP_THREAD || depth <= j->depth) && --j->left == 0;
+    return (j->wanted.kind == UW_GO_STEP_THREAD || depth <= j->depth) && --j->left == 0;
 }
 
 /* By hand, a motion of one thread takes that thread's move if it has just one. */
@@ -163,7 +163,7 @@ static bool choose_next(journey *j, uw_choice *choice) {
         *choice = uw_choose_at_random(m, &s->random);
         return true;
     }
-    bool is_of_thread = j->wanted.kind >= UW_STEP_THREAD && j->wanted.kind <= UW_FINISH;
+    bool is_of_thread = j->wanted.kind >= UW_GO_STEP_THREAD && j->wanted.kind <= UW_GO_FINISH;
     size_t candidates = 0;
     for (size_t i = 0; i < m->moves.count; i++) {
         if (m->moves.count == 1 || (is_of_thread && uw_thread_of_move(&s->live, i) == j->thread)) {
@@ -193,7 +193,7 @@ static uw_stop_reason extend_recording(journey *j) {
 }
 
 static bool meets_breakpoint(journey *j) {
-    j->point = j->wanted.kind == UW_GO_TO || j->wanted.kind == UW_STEP ? NULL : uw_breakpoint_ahead(j->r);
+    j->point = j->wanted.kind == UW_GO_TO || j->wanted.kind == UW_GO_STEP ? NULL : uw_breakpoint_ahead(j->r);
     return j->point != NULL;
 }
 
@@ -209,7 +209,7 @@ static uw_stop_reason travel(journey *j, uw_act *last) {
         if (reason != UW_STOP_ARRIVED)
             return reason;
         uw_act act = s->acts.items[s->position - j->wanted.backward];
-        bool may_break = made || (!s->has_moved && j->wanted.kind == UW_CONTINUE);
+        bool may_break = made || (!s->has_moved && j->wanted.kind == UW_GO_CONTINUE);
         if (j->wanted.backward) {
             uw_undo_act(j->r);
         } else if (may_break && meets_breakpoint(j)) {
@@ -253,20 +253,21 @@ static void go(uw_request *r) {
     if (j.wanted.kind == UW_GO_TO)
         j.wanted.backward = j.wanted.count < steps_before;
     j.left = j.wanted.count;
-    j.follows_recording = s->position < s->acts.count && j.wanted.kind == UW_CONTINUE && s->has_moved;
+    j.follows_recording = s->position < s->acts.count && j.wanted.kind == UW_GO_CONTINUE &&
+                          (s->has_moved || !s->options.schedule);
     s->is_quiet = j.wanted.kind == UW_GO_TO;
     uw_changed_watchpoint(r);
     uw_act last = {.edge = UW_NOBODY};
     bool is_there =
-        j.wanted.kind == UW_GO_TO ? j.wanted.count == steps_before : j.wanted.kind < UW_FINISH && !j.left;
+        j.wanted.kind == UW_GO_TO ? j.wanted.count == steps_before : j.wanted.kind < UW_GO_FINISH && !j.left;
     uw_stop_reason reason = is_there ? UW_STOP_ARRIVED : travel(&j, &last);
     bool keeps_focus =
-        reason == UW_STOP_ARRIVED && j.wanted.kind >= UW_STEP_THREAD && j.wanted.kind <= UW_FINISH;
+        reason == UW_STOP_ARRIVED && j.wanted.kind >= UW_GO_STEP_THREAD && j.wanted.kind <= UW_GO_FINISH;
     s->focus = keeps_focus || uw_is_edit(last) ? s->focus : last.thread;
     s->level = 0;
     const char *note = reason == UW_STOP_WATCHPOINT ? change_text(r, j.point, j.wanted.backward) : NULL;
-    uw_stop *stop =
-        report_motion(r, reason, from, steps_before, j.wanted.kind <= UW_NEXT ? MOST_STEPS_TOLD : 1);
+    uw_debug_stop *stop =
+        report_motion(r, reason, from, steps_before, j.wanted.kind <= UW_GO_NEXT ? MOST_STEPS_TOLD : 1);
     stop->note = note;
     if (j.point) {
         j.point->shown.hits++;
@@ -275,8 +276,8 @@ static void go(uw_request *r) {
     r->result = stop;
 }
 
-const uw_stop *uw_debug_go(uw_debugger *debugger, uw_motion kind, bool backward, uint64_t count,
-                           uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_go(uw_debugger *debugger, uw_motion kind, bool backward, uint64_t count,
+                                 uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.options = &(motion){kind, backward, count}}, go, diagnostics);
 }
 
@@ -345,7 +346,7 @@ static void take(uw_request *r) {
     r->result = report_motion(r, reason, from, steps_before, MOST_STEPS_TOLD);
 }
 
-const uw_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.text = schedule}, take, diagnostics);
 }
 
@@ -390,7 +391,7 @@ static void set(uw_request *r) {
     r->result = report_motion(r, UW_STOP_ARRIVED, from, s->live.steps, 1);
 }
 
-const uw_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,
-                            uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,
+                                  uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.text = place, .more_text = value}, set, diagnostics);
 }

@@ -116,8 +116,8 @@ static void tell_history(uw_request *r) {
             first = i + 1;
         marked[i] &= history->total <= r->number;
     }
-    uw_write *writes =
-        UW_NEW_ARRAY(r->scratch, uw_write, history->total < r->number ? history->total : r->number);
+    uw_past_write *writes =
+        UW_NEW_ARRAY(r->scratch, uw_past_write, history->total < r->number ? history->total : r->number);
     uw_player *p = uw_new_causes(r).player;
     uw_player_restart(p);
     uw_story_listen(&p->story);
@@ -131,7 +131,7 @@ static void tell_history(uw_request *r) {
         uw_play_again(p, acts.items[i]);
         if (marked[i])
             writes[history->count++] =
-                (uw_write){p->story.steps.items[p->story.steps.count - 1], value_now(r, &t)};
+                (uw_past_write){p->story.steps.items[p->story.steps.count - 1], value_now(r, &t)};
     }
     history->writes = writes;
     r->result = history;

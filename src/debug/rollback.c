@@ -100,8 +100,8 @@ static uint32_t sort_acts(const sorting *job, uint32_t first, bool early) {
 }
 
 /* Tells the marked acts as they are numbered before the recording is sorted. */
-static uw_stop tell_marked(const sorting *job, uint32_t first) {
-    uw_stop told = {.backward = job->backward};
+static uw_debug_stop tell_marked(const sorting *job, uint32_t first) {
+    uw_debug_stop told = {.backward = job->backward};
     bool *shown = UW_NEW_ARRAY(job->r->scratch, bool, job->acts.count);
     for (uint32_t i = first; i < job->acts.count; i++) {
         shown[i] = job->marked[i] && told.step_count < MOST_STEPS_TOLD;
@@ -151,7 +151,7 @@ static void sort(uw_request *r) {
         first = mark_for_rollback(&job, act);
     else
         mark_for_redo(&job, act);
-    uw_stop told = tell_marked(&job, first);
+    uw_debug_stop told = tell_marked(&job, first);
     uw_seek(r, first);
     uint32_t position = sort_acts(&job, first, !job.backward);
     uw_seek(r, position);
@@ -163,7 +163,7 @@ static void sort(uw_request *r) {
     s->focus = thread;
     s->level = 0;
     s->has_moved = true;
-    uw_stop *stop = uw_report_stop(r, UW_STOP_ARRIVED);
+    uw_debug_stop *stop = uw_report_stop(r, UW_STOP_ARRIVED);
     stop->steps = told.steps;
     stop->step_count = told.step_count;
     stop->moved = told.moved;
@@ -173,10 +173,10 @@ static void sort(uw_request *r) {
     r->result = stop;
 }
 
-const uw_stop *uw_debug_roll_back(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_roll_back(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.options = &aim, .number = true}, sort, diagnostics);
 }
 
-const uw_stop *uw_debug_redo(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_redo(uw_debugger *debugger, uw_aim aim, uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.options = &aim}, sort, diagnostics);
 }

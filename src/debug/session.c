@@ -238,7 +238,7 @@ static void set_points_again(uw_debugger *debugger, const uw_session *old) {
     s->last_point = old->last_point;
 }
 
-const uw_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw_diagnostics *diagnostics) {
+const uw_debug_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw_diagnostics *diagnostics) {
     uw_session *old = debugger->session;
     const uw_inputs *inputs = &old->model->inputs;
     uw_load_options same = {inputs->language, inputs->defines.items, inputs->defines.count,

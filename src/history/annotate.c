@@ -46,13 +46,42 @@ static const char *stack_after(void *context, const uw_node *node) {
     if (!statement->has_stack)
         return NULL;
     const char *ids = uw_ids_text(arena, statement->ids);
+    const char *threads = statement->threads ? uw_format(arena, " /* <- %s */", statement->threads) : "";
     if (a->rewinder.model->named_by_pid)
-        return uw_format(arena, " /* %s */", ids);
+        return uw_format(arena, " /* %s */%s", ids, threads);
     if (!a->options->paths)
-        return uw_format(arena, " %s", ids);
+        return uw_format(arena, " %s%s", ids, threads);
     uw_text path = {.arena = arena};
     add_path(&path, statement->parent);
-    return uw_format(arena, " /*%s */ %s", path.size ? path.bytes : " \u03bb", ids);
+    return uw_format(arena, " /*%s */ %s%s", path.size ? path.bytes : " \u03bb", ids, threads);
+}
+
+static void mark_position(annotator *a, const uw_edge *edge, uint32_t frame) {
+    uw_arena *arena = a->rewinder.arena;
+    uw_derived *statement = uw_derived_for(arena, &a->derivation, edge->node);
+    const char *name = uw_thread_name(arena, a->machine, frame);
+    statement->threads = statement->threads ? uw_format(arena, "%s, %s", statement->threads, name) : name;
+}
+
+/* The last state's frames are the past's first activations, in order. */
+static void mark_positions(annotator *a, const uw_past *past) {
+    const uw_machine *m = a->machine;
+    const uw_edge **last = UW_NEW_ARRAY(a->rewinder.arena, const uw_edge *, m->frames.count);
+    UW_EACH (event, past->events) {
+        uint32_t life = event->activation;
+        while (life >= m->frames.count && life != UW_NOBODY && past->activations.items[life].is_call)
+            life = past->activations.items[life].parent;
+        if (life < m->frames.count)
+            last[uw_thread_frame(m, life)] = m->program->model->edges.items[event->edge];
+    }
+    for (uint32_t frame = 0; frame < m->frames.count; frame++) {
+        if (uw_thread_frame(m, frame) != frame)
+            continue;
+        const uw_edge *edge =
+            a->options->inverted ? last[frame] : uw_next_edge(m, uw_innermost_frame(m, frame));
+        if (edge && uw_subtree_end(m, uw_innermost_frame(m, frame)) == uw_innermost_frame(m, frame) + 1)
+            mark_position(a, edge, frame);
+    }
 }
 
 static int by_name(const void *a, const void *b) {
@@ -115,6 +144,8 @@ static void annotate(void *context) {
         uw_add_id(arena, &uw_derived_for(arena, &a->derivation, model->edges.items[event->edge]->node)->ids,
                   event->id);
     list_stacks(a);
+    if (a->machine && a->options->positions)
+        mark_positions(a, &past);
     uw_text program = {.arena = arena};
     if (a->options->inverted != uw_starts_with(model->inputs.sources.items[0]->text, inverted_title))
         uw_text_add(&program, inverted_title);

@@ -15,6 +15,7 @@ typedef struct uw_derived {
     const struct uw_derived *loop; /* the innermost `while` around it, within its procedure */
     bool has_stack;
     uw_ids ids;
+    const char *threads; /* that are there; or NULL */
 } uw_derived;
 
 typedef struct {
