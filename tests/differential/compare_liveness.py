@@ -71,8 +71,10 @@ def ask_unweave(folder: Path, binary: Path, name: str, fair: bool) -> dict:
         raise Differs(f"unweave exited {done.returncode}: {done.stderr[-300:]}") from None
     if "internal error" in done.stdout:
         raise Differs(answer["errors"][0]["message"])
-    if answer["verdict"] in ("incomplete", "rejected", "runtime") or answer["states"] > MOST_STATES:
-        raise Skip(answer["verdict"] if answer["verdict"] != "ok" else "too large")
+    if answer["verdict"] in ("incomplete", "rejected", "runtime"):
+        raise Skip(answer["verdict"])
+    if answer["states"] > MOST_STATES:
+        raise Skip("too large")
     return answer
 
 

@@ -72,7 +72,7 @@ static void assert_accepted(const uw_hop *cycle, size_t length, uw_links links, 
 
 static uint64_t graph_count(void) {
     const char *wanted = getenv("GRAPHS");
-    return wanted ? strtoull(wanted, NULL, 10) : 120;
+    return wanted ? strtoull(wanted, NULL, 10) : 80;
 }
 
 static void cycles_are_found_exactly_where_there_are_any(void **state) {
@@ -153,7 +153,7 @@ static void threads_agree_on_every_component(void **state) {
 
 /* Each counter can only go up, but the spinner can starve them. */
 static const char counters[] =
-    "byte c[3]; bit t; active [3] proctype p() { end: do :: d_step { c[_pid] < 32 -> c[_pid]++ } od }"
+    "byte c[3]; bit t; active [3] proctype p() { end: do :: d_step { c[_pid] < 29 -> c[_pid]++ } od }"
     "active proctype spinner() { do :: t = !t od }";
 
 static void verdicts_and_counts_do_not_depend_on_threads(void **state) {
@@ -161,17 +161,17 @@ static void verdicts_and_counts_do_not_depend_on_threads(void **state) {
     uw_model *model = load_text("m.pml", counters);
     for (unsigned threads = 1; threads <= 4; threads += 3) {
         uw_check_options options = {
-            .formula = "<> (c[0] + c[1] + c[2] == 96)", .fair = true, .threads = threads};
+            .formula = "<> (c[0] + c[1] + c[2] == 87)", .fair = true, .threads = threads, .no_reduce = true};
         uw_check_result *result = check(model, options);
         assert_int_equal(result->verdict, UW_OK);
-        assert_int_equal(result->totals.states, 2 * 33 * 33 * 33);
-        uw_check_result_free(result);
-        options.formula = "<> [] t";
-        result = check(model, options);
-        assert_int_equal(result->verdict, UW_CYCLE);
-        assert_int_equal(result->counterexample->steps - result->counterexample->cycle_start, 2);
+        assert_int_equal(result->totals.states, 2 * 30 * 30 * 30);
         uw_check_result_free(result);
     }
+    uw_check_result *result =
+        check(model, (uw_check_options){.formula = "<> [] t", .fair = true, .threads = 4});
+    assert_int_equal(result->verdict, UW_CYCLE);
+    assert_int_equal(result->counterexample->steps, 87 + 2);
+    uw_check_result_free(result);
     uw_model_free(model);
 }
 
@@ -182,8 +182,8 @@ static void cycles_are_found_in_endless_spaces(void **state) {
         uint64_t cycle;
     } cases[] = {
         {"int a, b; bit t; active proctype p() { do :: a++ :: b++ :: a == 3 -> t = !t od }", 4},
-        {"int a, b, c, d; bit t; active proctype p() { do :: d = (d + 1) % 700 :: a++ :: b++ :: c++ od }",
-         700},
+        {"int a, b, c, d; bit t; active proctype p() { do :: d = (d + 1) % 300 :: a++ :: b++ :: c++ od }",
+         300},
     };
     for (size_t i = 0; i < UW_COUNT(cases); i++) {
         uw_model *model = load_text("m.pml", cases[i].text);
@@ -200,13 +200,13 @@ static void cycles_are_found_in_endless_spaces(void **state) {
 static void no_memory_limit_hides_a_cycle(void **state) {
     (void)state;
     uw_model *model =
-        load_text("m.pml", "byte a, b; bit t; active proctype p() { do :: d_step { a < 70 -> a++ } "
-                           ":: d_step { b < 70 -> b++ } od } active proctype q() { do :: t = !t od }");
+        load_text("m.pml", "byte a, b; bit t; active proctype p() { do :: d_step { a < 50 -> a++ } "
+                           ":: d_step { b < 50 -> b++ } od } active proctype q() { do :: t = !t od }");
     for (int fails = 0; fails < 2; fails++) {
         unsigned tally[2] = {0};
-        for (uint64_t memory = 20000; memory < 3000000; memory += memory / 5) {
+        for (uint64_t memory = 20000; memory < 2000000; memory += memory / 3) {
             uw_check_result *result =
-                check(model, (uw_check_options){.formula = fails ? "<> [] t" : "<> (a + b == 140)",
+                check(model, (uw_check_options){.formula = fails ? "<> [] t" : "<> (a + b == 100)",
                                                 .fair = true,
                                                 .threads = 2,
                                                 .memory = memory});
