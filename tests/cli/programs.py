@@ -26,7 +26,6 @@ PROMELA = {
 def random_program(random, promela):
     """Threads, each a list of atomic sections, each a list of steps."""
     kinds = ["set"] * 6 + ["wait", "assert"] + (["send", "offer"] if promela else ["choose", "lock", "lock"])
-    threads = [[] for _ in range(random.choice([2, 3, 3]))]
 
     def step(kind):
         return kind, random.choice(VARIABLES), random.choice([*VARIABLES, 0, 1, 2] if kind != "assert" else [2, 3])
@@ -34,7 +33,8 @@ def random_program(random, promela):
     def insert(thread, section):
         thread.insert(random.randint(0, len(thread)), section)
 
-    while sum(map(len, threads)) < (8 if len(threads) == 2 else 6) or not all(threads):
+    threads = [[[step("set")]] for _ in range(random.choice([2, 3, 3]))]
+    while sum(map(len, threads)) < (9 if len(threads) == 2 else 7):
         thread, other = random.sample(threads, 2)
         kind = random.choice(kinds)
         if kind == "lock":
