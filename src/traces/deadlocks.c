@@ -3,7 +3,7 @@
  * each is kept if a run reaches it. */
 #include "traces/reach.h"
 
-enum { MOST_STRANDS_SORTED = 4096 };
+enum { MOST_STRANDS_SORTED = 4096, MASKED = 64 /* the first resources, which have a bit each */ };
 
 /* How much of a resource a strand can hold where it may stop. */
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     /* By resource. The bounds cover the strands that have no position yet. */
     int32_t *held, *least, *most, *waiters;
     uint32_t *slot;
+    uint64_t gates[MASKED]; /* the mutexes that any strand that stops with the resource must hold too */
     uint32_t *order;
     uint32_t *at, *stuck; /* by strand */
     uint32_t stuck_count;
@@ -54,25 +55,41 @@ static void widen(finder *f, uint32_t strand, uint32_t first, uint32_t end) {
     }
 }
 
-/* Drops the P's whose resource the others cannot fill, and works out the shares from the rest. */
-static bool revise(finder *f, uint32_t s, bool drops) {
+static uint64_t bit_of(uint32_t resource) {
+    return resource < MASKED ? UINT64_C(1) << resource : 0;
+}
+
+/* `holds` has the bits of what the waiting strand holds. */
+static bool can_be_full(const finder *f, uint32_t resource, uint64_t holds) {
+    int32_t capacity = f->v->resources.items[resource].capacity;
+    bool needs_other_holder = capacity > 0 && bit_of(resource) & ~holds;
+    return f->held[resource] + f->most[resource] >= capacity &&
+           !(needs_other_holder && f->gates[resource] & holds);
+}
+
+/* Drops the P's whose resource the others cannot fill, and works out the shares from the rest. `companions`
+ * keeps, for each resource, what is held at every stop at which it is. */
+static bool revise(finder *f, uint32_t s, bool drops, uint64_t *companions) {
     const uw_strand *strand = &f->v->strands.items[s];
     bool has_dropped = false;
     add_bounds(f, s, -1);
     f->shares[s].count = 0;
     uint32_t last_stop = strand->first;
+    uint64_t holds = 0;
     for (uint32_t i = strand->first; i < strand->end; i++) {
         const uw_op *op = &f->v->ops.items[i];
-        if (drops && f->may_wait[i] &&
-            f->held[op->resource] + f->most[op->resource] < f->v->resources.items[op->resource].capacity) {
+        if (drops && f->may_wait[i] && !can_be_full(f, op->resource, holds)) {
             f->may_wait[i] = false;
             has_dropped = true;
         }
         if (f->may_wait[i] || !op->change) {
             widen(f, s, last_stop, i);
             last_stop = i;
+            for (uint64_t rest = holds; rest; rest &= rest - 1)
+                companions[__builtin_ctzll(rest)] &= holds;
         }
         f->held[op->resource] += op->change;
+        holds = f->held[op->resource] > 0 ? holds | bit_of(op->resource) : holds & ~bit_of(op->resource);
     }
     UW_EACH (part, f->shares[s])
         f->held[part->resource] = 0;
@@ -81,18 +98,27 @@ static bool revise(finder *f, uint32_t s, bool drops) {
     return has_dropped;
 }
 
-static bool narrow_down(finder *f) {
+static bool revise_all(finder *f, unsigned round) {
     const uw_strands *v = f->v;
-    for (uint32_t i = 0; i < v->ops.count; i++)
-        f->may_wait[i] = v->ops.items[i].change > 0;
-    for (uint32_t s = 0; s < v->strands.count; s++)
-        revise(f, s, false);
-    for (bool has_dropped = true, backwards = false; has_dropped; backwards = !backwards) {
-        has_dropped = false;
-        for (uint32_t i = 0; i < v->strands.count; i++)
-            has_dropped |= revise(f, backwards ? v->strands.count - 1 - i : i, true);
-    }
-    return memchr(f->may_wait, true, v->ops.count);
+    uint64_t companions[MASKED];
+    memset(companions, 0xff, sizeof companions);
+    bool has_dropped = false;
+    for (uint32_t i = 0; i < v->strands.count; i++)
+        has_dropped |= revise(f, round % 2 ? v->strands.count - 1 - i : i, round > 0, companions);
+    uint64_t exclusive = 0; /* mutexes that no strand releases for another */
+    for (uint32_t r = 0; r < v->resources.count && r < MASKED; r++)
+        exclusive |= v->resources.items[r].capacity == 1 && f->least[r] == 0 ? bit_of(r) : 0;
+    for (uint32_t r = 0; r < MASKED; r++)
+        f->gates[r] = companions[r] & exclusive;
+    return has_dropped;
+}
+
+static bool narrow_down(finder *f) {
+    for (uint32_t i = 0; i < f->v->ops.count; i++)
+        f->may_wait[i] = f->v->ops.items[i].change > 0;
+    for (unsigned round = 0; revise_all(f, round) || round == 0;)
+        round++;
+    return memchr(f->may_wait, true, f->v->ops.count);
 }
 
 /* ---- Putting positions together ---- */

@@ -3,12 +3,13 @@
  * The search picks a strand that can move, and splits the classes in two: those in which its block comes
  * before every rival for its mutexes, and those in which it sleeps until a rival has come. So it meets each
  * class once. What lies below a split depends only on what each strand has left and on who sleeps, so counts
- * are remembered, and strands with the same blocks left are not told apart. */
+ * are remembered, and strands with the same blocks left are not told apart. Where the strands
+ * that are left fall into parts that share nothing, a count is the product of theirs. */
 #include <stdlib.h>
 
 #include "traces/blocks.h"
 
-enum { LISTING_CACHE = 8 << 20, FEW_STRANDS = 32 };
+enum { LISTING_CACHE = 8 << 20, FEW_STRANDS = 32, DEEPEST_PRODUCT = 256 };
 
 typedef struct {
     uint32_t *at, old;
@@ -36,8 +37,10 @@ typedef struct {
     const uw_strand *strands;
     const uw_resource *resources;
     uint32_t head;  /* the number of strands: the running ones form a ring through it */
-    use_list *uses; /* by strand */
+    use_list *uses; /* by strand, the latest first */
     uint32_t *rest; /* by block: equal for blocks that begin equal remainders */
+
+    bool *leads_on; /* by strand: one that comes after it has a claim */
 
     /* The state. Every change to it is recorded. */
     uint32_t *at, *asleep, *waits, *next, *previous; /* by strand */
@@ -47,10 +50,13 @@ typedef struct {
     UW_BUFFER(split) splits;
 
     uint64_t stamp, *strand_seen, *resource_seen;
-    uint32_t *first_waiter, *pending, *key;
+    uint32_t *first_waiter, *pending, *key, *links;
     UW_BUFFER(waiter) waiters;
 
     mpz_ptr total, part;
+    mpz_ptr factors; /* two for each product under way */
+    uint32_t products;
+    UW_BUFFER(uint32_t) parted;
     UW_BUFFER(mp_limb_t) totals; /* as it was at each split */
     uw_byte_set *known;
     UW_BUFFER(mp_limb_t) counts;
@@ -288,9 +294,56 @@ static void remember(searcher *s, const split *done) {
 
 /* ---- The search ---- */
 
-/* Goes on to the second half of the last split that has one left. */
-static bool back_up(searcher *s) {
-    for (; s->splits.count; s->splits.count--) {
+static bool search(searcher *s);
+
+/* Unites the running strands that may yet compete. Returns whether that leaves more than one part. */
+static bool falls_apart(searcher *s) {
+    uint32_t *first_user = s->first_waiter;
+    s->stamp++;
+    for (uint32_t strand = s->next[s->head]; strand != s->head; strand = s->next[strand]) {
+        if (s->leads_on[strand])
+            return false;
+        s->links[strand] = strand;
+        UW_EACH (used, s->uses[strand]) {
+            if (used->last < s->at[strand])
+                break;
+            if (s->resource_seen[used->resource] == s->stamp)
+                uw_unite(s->links, strand, first_user[used->resource]);
+            s->resource_seen[used->resource] = s->stamp;
+            first_user[used->resource] = strand;
+        }
+    }
+    for (uint32_t strand = s->next[s->head]; s->next[strand] != s->head; strand = s->next[strand])
+        if (uw_leader(s->links, strand) != uw_leader(s->links, s->next[strand]))
+            return true;
+    return false;
+}
+
+/* Counts the first part, and the rest, each with the other taken out of the ring. */
+static void multiply_parts(searcher *s) {
+    size_t first = s->parted.count;
+    uint32_t leader = uw_leader(s->links, s->next[s->head]);
+    for (uint32_t strand = s->next[s->head]; strand != s->head; strand = s->next[strand])
+        UW_ADD(s->pool, s->parted, 2 * strand + (uw_leader(s->links, strand) == leader));
+    mpz_ptr total = s->total;
+    mpz_ptr factors = s->factors + 2 * (size_t)s->products++;
+    for (uint32_t left_out = 0; left_out < 2 && (!left_out || mpz_sgn(factors)); left_out++) {
+        size_t changes = s->changes.count;
+        for (const uint32_t *word = s->parted.items + first; word < s->parted.items + s->parted.count; word++)
+            if (*word % 2 == left_out)
+                join_up(s, s->previous[*word / 2], s->next[*word / 2]);
+        mpz_set_ui(s->total = factors + left_out, 0);
+        search(s);
+        undo(s, changes);
+    }
+    mpz_addmul(s->total = total, factors, factors + 1);
+    s->products--;
+    s->parted.count = first;
+}
+
+/* Goes on to the second half of the last split that has one left, above the first `floor`. */
+static bool back_up(searcher *s, size_t floor) {
+    for (; s->splits.count > floor; s->splits.count--) {
         split *last = &s->splits.items[s->splits.count - 1];
         undo(s, last->changes);
         if (!last->sleeps) {
@@ -305,13 +358,15 @@ static bool back_up(searcher *s) {
 }
 
 static bool search(searcher *s) {
-    for (;;) {
+    for (size_t floor = s->splits.count;;) {
         make_unrivalled_moves(s);
         uint32_t strand = UW_NONE;
         if (s->next[s->head] == s->head) {
             mpz_add_ui(s->total, s->total, 1);
             if (s->visit && !s->visit(s->context, s->run))
                 return false;
+        } else if (!s->visit && s->products < DEEPEST_PRODUCT && falls_apart(s)) {
+            multiply_parts(s);
         } else if ((strand = pick(s)) != UW_NONE && !recall(s)) {
             UW_ADD(s->pool, s->splits, (split){s->changes.count, s->totals.count, strand, false});
             ADD_LIMBS(s, s->totals, s->total);
@@ -319,7 +374,7 @@ static bool search(searcher *s) {
             move(s, strand);
             continue;
         }
-        if (!back_up(s))
+        if (!back_up(s, floor))
             return true;
     }
 }
@@ -364,6 +419,9 @@ static void set_out(searcher *s, const uw_blocks *b) {
             }
         }
     }
+    for (uint32_t strand = s->head; strand-- > 0;)
+        UW_EACH (later, s->strands[strand].after)
+            s->leads_on[strand] |= s->leads_on[*later] || s->uses[*later].count;
 }
 
 static searcher *new_searcher(uw_pool *pool, const uw_blocks *b) {
@@ -377,12 +435,14 @@ static searcher *new_searcher(uw_pool *pool, const uw_blocks *b) {
                     .head = strands,
                     .uses = UW_ARRAY(pool, use_list, strands),
                     .rest = UW_ARRAY(pool, uint32_t, b->blocks.count),
+                    .leads_on = UW_ARRAY(pool, bool, strands),
                     .run = UW_ARRAY(pool, uint32_t, b->blocks.count),
                     .strand_seen = UW_ARRAY(pool, uint64_t, strands),
                     .resource_seen = UW_ARRAY(pool, uint64_t, resources),
                     .part = uw_pool_numbers(pool, 1),
                     .known = uw_pool_set(pool)};
-    uint32_t **by_strand[] = {&s->at, &s->asleep, &s->waits, &s->next, &s->previous, &s->pending, &s->key};
+    uint32_t **by_strand[] = {&s->at,       &s->asleep,  &s->waits, &s->next,
+                              &s->previous, &s->pending, &s->key,   &s->links};
     for (size_t i = 0; i < UW_COUNT(by_strand); i++)
         *by_strand[i] = UW_ARRAY(pool, uint32_t, strands + 1);
     uint32_t **by_resource[] = {&s->held, &s->takers, &s->first_waiter};
@@ -398,6 +458,7 @@ static searcher *new_searcher(uw_pool *pool, const uw_blocks *b) {
 void uw_count_orders(uw_pool *pool, const uw_blocks *blocks, mpz_ptr total) {
     searcher *s = new_searcher(pool, blocks);
     s->total = total;
+    s->factors = uw_pool_numbers(pool, 2 * (size_t)DEEPEST_PRODUCT);
     search(s);
 }
 
