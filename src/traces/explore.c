@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "traces/sharing.h"
+
 /* Unless the user gives a bound, a search is taken to be endless once it is very deep, or deep and large. It
  * is then made again with a short bound, which is shortened further if even that gives a large graph. */
 enum {
@@ -10,7 +12,7 @@ enum {
     LARGE = 2000000,
     SHORT_BOUND = 100,
     LARGE_WHEN_ENDLESS = 200000,
-    MOST_CORRECTIONS = 16
+    MOST_CORRECTIONS = 32
 };
 
 static const uint32_t failure_mark = UW_NONE; /* in place of the number of sleepers */
@@ -21,7 +23,7 @@ typedef struct {
     uw_sharing *sharing;
     bool is_endless, has_conflict;
     uw_byte_set *last_states;
-    UW_BUFFER(uint8_t) key;   /* the number of sleepers, their names, the state */
+    UW_BUFFER(uint8_t) key;   /* the number of sleepers, their names, who holds the mutexes, the state */
     uw_indices asleep, names; /* the first are indices of transitions */
 } explorer;
 
@@ -34,17 +36,18 @@ static int compare_names(const void *a, const void *b) {
     return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-static void make_key(explorer *e, uint32_t sleepers, const void *state, size_t size) {
+static void make_key(explorer *e, uint32_t sleepers, uint32_t holders, const void *state, size_t size) {
     e->key.count = 0;
-    UW_ROOM(e->pool, e->key, (e->names.count + 1) * sizeof sleepers + size);
+    UW_ROOM(e->pool, e->key, (e->names.count + 2) * sizeof sleepers + size);
     uw_buffer_append(e->key.items, &e->key.count, &sleepers, sizeof sleepers, 1);
     uw_buffer_append(e->key.items, &e->key.count, e->names.items, e->names.count * sizeof sleepers, 1);
+    uw_buffer_append(e->key.items, &e->key.count, &holders, sizeof holders, 1);
     uw_buffer_append(e->key.items, &e->key.count, state, size, 1);
 }
 
 static const uint8_t *state_of(const uw_graph *g, uint32_t vertex, size_t *size) {
     const uint8_t *key = uw_member_at(g->keys, vertex);
-    size_t skipped = ((size_t)uw_read_u32(key) + 1) * sizeof(uint32_t);
+    size_t skipped = ((size_t)uw_read_u32(key) + 2) * sizeof(uint32_t);
     *size = g->keys->members.items[vertex].size - skipped;
     return key + skipped;
 }
@@ -70,15 +73,16 @@ static void suggest_pair(explorer *e, const uw_transition *a, const uw_transitio
 }
 
 /* A failure ends the run for every thread, so it never sleeps. */
-static void add_arc(explorer *e, uint32_t from, uint32_t index) {
+static void add_arc(explorer *e, uint32_t from, uint32_t holders, uint32_t index) {
     uw_stepper *s = e->x->stepper;
     uw_graph *g = &e->x->graph;
     const uw_transition *t = &s->transitions.items[index];
     uw_spell_transition(s, t);
     e->names.count = 0;
+    holders = e->sharing ? uw_holders_after(e->sharing, s, holders, t) : 0;
     if (t->failure != UW_OK) {
         uint32_t cause[] = {t->failure, s->facts.items[s->label.items[s->label.count - 1].letter].edge->id};
-        make_key(e, failure_mark, cause, sizeof cause);
+        make_key(e, failure_mark, 0, cause, sizeof cause);
         uint32_t to = uw_graph_link(g, from, s->label.items, s->label.count, e->key.items, e->key.count);
         g->vertices.items[to].ending = t->failure;
         g->vertices.items[to].tag = to;
@@ -93,7 +97,7 @@ static void add_arc(explorer *e, uint32_t from, uint32_t index) {
     }
     if (e->names.count > 1)
         qsort(e->names.items, e->names.count, sizeof *e->names.items, compare_names);
-    make_key(e, (uint32_t)e->names.count, s->bytes.items + t->state, t->size);
+    make_key(e, (uint32_t)e->names.count, holders, s->bytes.items + t->state, t->size);
     uw_graph_link(g, from, s->label.items, s->label.count, e->key.items, e->key.count);
     UW_ADD(e->pool, e->asleep, index);
 }
@@ -120,15 +124,16 @@ static bool expand(explorer *e, uint32_t v, bool may_go_on) {
     if (!may_go_on || !s->transitions.count)
         return !s->transitions.count && !s->is_endless;
     suggest_pair(e, s->transitions.items, s->transitions.items + s->transitions.count - 1, false);
-    uint32_t loner = e->sharing ? uw_find_loner(e->sharing, s) : UW_NONE;
+    uint32_t holders = uw_read_u32(state - sizeof holders);
+    const bool *movers = e->sharing ? uw_find_movers(e->sharing, s) : NULL;
     e->asleep.count = 0;
     for (uint32_t i = 0; i < s->transitions.count; i++)
         if (sleeps_at(g, v, s->transitions.items[i].name))
             UW_ADD(e->pool, e->asleep, i);
     for (uint32_t i = 0; i < s->transitions.count; i++)
-        if ((loner == UW_NONE || s->transitions.items[i].frame == loner) &&
+        if ((!movers || movers[s->transitions.items[i].frame]) &&
             !sleeps_at(g, v, s->transitions.items[i].name))
-            add_arc(e, v, i);
+            add_arc(e, v, holders, i);
     return !s->is_endless;
 }
 
@@ -194,7 +199,7 @@ static bool make_pass(explorer *e, const uw_program *program) {
     bool starts = uw_machine_start(&s->machine);
     if (!starts)
         uw_stepper_check_fault(s);
-    make_key(e, 0, s->machine.state.items, s->machine.state.count);
+    make_key(e, 0, 0, s->machine.state.items, s->machine.state.count);
     e->x->graph = uw_graph_new(e->pool, e->key.items, e->key.count);
     if (!starts)
         e->x->graph.vertices.items[0].ending = uw_fault_verdict(s->machine.fault.kind);
@@ -206,7 +211,8 @@ uw_exploration *uw_explore(uw_task *task, const uw_program *program) {
     bool is_endless = false;
     task->doing = "following the runs";
     for (unsigned pass = 0;; pass++) {
-        bool reduces = !is_endless && pass <= MOST_CORRECTIONS;
+        /* A guard behind a silent choice cannot be watched. */
+        bool reduces = !is_endless && pass <= MOST_CORRECTIONS && !program->has_picks;
         explorer e = {
             .pool = uw_pool_open(task), .sharing = reduces ? sharing : NULL, .is_endless = is_endless};
         bool ends = make_pass(&e, program);

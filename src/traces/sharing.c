@@ -1,49 +1,61 @@
-/* A thread whose next steps touch nothing that another thread ever touches need not be interleaved.
- *
- * What other threads "ever" touch is learnt during the search itself, guards that stay closed included. If an
- * access turns up that an earlier decision had ruled out, the search is made again. A search that needs no
- * such correction has missed nothing, provided that all runs end: the first conflicting access on any run
- * that it left out would also have been made, or tested for, after the step that it preferred. */
-#include "traces/stepper.h"
+#include "traces/sharing.h"
 
-static const uint64_t anyone = 0; /* in place of a thread */
+#include "traces/futures.h"
 
 typedef struct {
     uint64_t thread;
+    uint32_t point, next;
     bool changes;
-    uint32_t next;
 } visitor;
 
 typedef struct {
     uint32_t first_visitor;
-    bool is_relied_on;
+    bool readers_matter, writers_matter; /* some decision depends on who they are */
 } location;
+
+typedef struct {
+    uint64_t lock, thread;
+} holding;
+
+/* A frame of the state at hand. */
+typedef struct {
+    uint64_t thread;
+    const uw_future *future;
+    uint32_t transitions;
+    uint32_t first_rival, end_rival; /* in `rivals`, once `is_known` */
+    bool is_known, needs_everyone;
+} member;
 
 struct uw_sharing {
     uw_pool *pool;
-    uw_byte_set *keys;
+    uw_futures futures;
+    uw_byte_set *keys, *holder_lists;
     UW_BUFFER(location) locations;
     UW_BUFFER(visitor) visitors;
-    UW_BUFFER(uint64_t) family; /* the thread in question, and those that wait for it */
-    bool reuses_numbers;        /* a thread may start before or after another ends, and then get its name */
-    bool someone_sees_all, is_relied_on, was_misled;
+    UW_BUFFER(holding) holdings;
+    bool someone_sees_all, has_odd_locking;
+    bool has_reduced, has_trusted_locks, was_misled;
+
+    UW_BUFFER(member) members;
+    uw_indices rivals, chosen;
+    UW_BUFFER(bool) is_rival, is_chosen; /* by frame */
 };
 
 uw_sharing *uw_sharing_new(uw_pool *pool) {
     uw_sharing *sharing = UW_NEW(&pool->arena, uw_sharing);
-    *sharing = (uw_sharing){.pool = pool, .keys = uw_pool_set(pool)};
-    UW_EACH (edge, pool->task->model->edges) {
-        const uw_action *action = uw_edge_action(*edge);
-        sharing->reuses_numbers |= action->kind == UW_DO_START && action->unit->is_iteration;
-    }
+    *sharing = (uw_sharing){
+        .pool = pool, .futures.pool = pool, .keys = uw_pool_set(pool), .holder_lists = uw_pool_set(pool)};
+    uw_intern(pool->task, sharing->holder_lists, "", 0, NULL);
     return sharing;
 }
+
+/* ---- Learning ---- */
 
 static location *location_of(uw_sharing *sharing, uint64_t key) {
     bool is_new = false;
     uint32_t index = uw_intern(sharing->pool->task, sharing->keys, &key, sizeof key, &is_new);
     if (is_new)
-        UW_ADD(sharing->pool, sharing->locations, (location){UW_NONE, false});
+        UW_ADD(sharing->pool, sharing->locations, (location){.first_visitor = UW_NONE});
     return &sharing->locations.items[index];
 }
 
@@ -51,29 +63,26 @@ static bool counts(const uw_access *access) {
     return !access->silent && access->kind < UW_BEGINS;
 }
 
-static void note_access(uw_sharing *sharing, const uw_access *access, uint64_t thread) {
+static void note_access(uw_sharing *sharing, const uw_access *access, uint64_t thread, uint32_t point) {
     location *place = location_of(sharing, access->key);
     bool changes = uw_access_changes(access);
-    for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next)
-        if (sharing->visitors.items[i].thread == thread && sharing->visitors.items[i].changes >= changes)
+    for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next) {
+        const visitor *known = &sharing->visitors.items[i];
+        if (known->thread == thread && known->point == point && known->changes >= changes)
             return;
-    UW_ADD(sharing->pool, sharing->visitors, (visitor){thread, changes, place->first_visitor});
+        uw_task_tick(sharing->pool->task, 0);
+    }
+    UW_ADD(sharing->pool, sharing->visitors, (visitor){thread, point, place->first_visitor, changes});
     place->first_visitor = (uint32_t)sharing->visitors.count - 1;
-    sharing->was_misled |= place->is_relied_on;
+    sharing->was_misled |= changes ? place->writers_matter : place->readers_matter;
 }
 
-void uw_sharing_note(uw_sharing *sharing, const uw_footprint *footprint) {
-    sharing->was_misled |= footprint->sees_all && !sharing->someone_sees_all && sharing->is_relied_on;
+void uw_sharing_note(uw_sharing *sharing, const uw_footprint *footprint, const uw_point *point) {
+    sharing->was_misled |= footprint->sees_all && !sharing->someone_sees_all && sharing->has_reduced;
     sharing->someone_sees_all |= footprint->sees_all;
-    uint64_t newborn =
-        0; /* What a step puts in a frame that it starts comes before all of that frame's steps. */
-    UW_EACH (access, footprint->accesses) {
-        newborn = access->kind == UW_BEGINS ? access->area : newborn;
-        if (counts(access) && !(newborn && access->area == newborn && access->is_data))
-            note_access(sharing, access,
-                        sharing->reuses_numbers && access->area != footprint->area ? anyone
-                                                                                   : footprint->thread);
-    }
+    UW_EACH (access, footprint->accesses)
+        if (counts(access))
+            note_access(sharing, access, footprint->thread, point->id);
 }
 
 static const uw_footprint *guards_of(uw_stepper *s, uint32_t frame) {
@@ -82,90 +91,235 @@ static const uw_footprint *guards_of(uw_stepper *s, uint32_t frame) {
     return &s->tracer.footprint;
 }
 
-static bool has_channel_option(const uw_machine *m, uint32_t frame) {
-    UW_EACH (option, uw_stand_of(m, frame)->point->options) {
-        uw_action_kind kind = uw_edge_action(option->edge)->kind;
-        if (kind == UW_DO_SEND || kind == UW_DO_RECEIVE || kind == UW_DO_SEQUENCE)
-            return true;
-    }
-    return false;
-}
-
 void uw_sharing_note_guards(uw_sharing *sharing, uw_stepper *s) {
     const uw_machine *m = &s->machine;
-    for (uint32_t frame = 0; frame < m->frames.count && !sharing->someone_sees_all; frame++)
-        if (m->holder == UW_NOBODY || m->holder == frame)
-            uw_sharing_note(sharing, guards_of(s, frame));
-}
-
-static bool is_family(const uw_sharing *sharing, uint64_t thread) {
-    UW_EACH (member, sharing->family)
-        if (*member == thread)
-            return true;
-    return false;
-}
-
-/* With `relies`, it notes that a decision depends on the answer. */
-static bool is_private(uw_sharing *sharing, const uw_footprint *footprint, bool relies) {
-    UW_EACH (access, footprint->accesses) {
-        if (!counts(access))
+    if (m->holder == UW_NOBODY) {
+        UW_ROOM(sharing->pool, sharing->members, m->frames.count);
+        sharing->members.count = m->frames.count;
+    }
+    for (uint32_t frame = 0; frame < m->frames.count && !sharing->someone_sees_all; frame++) {
+        if (m->holder != UW_NOBODY && m->holder != frame)
             continue;
-        location *place = location_of(sharing, access->key);
-        place->is_relied_on |= relies;
-        for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next) {
-            const visitor *other = &sharing->visitors.items[i];
-            if ((other->changes || uw_access_changes(access)) && !is_family(sharing, other->thread))
-                return false;
-        }
+        const uw_footprint *guards = guards_of(s, frame);
+        const uw_point *point = uw_stand_of(m, frame)->point;
+        uw_sharing_note(sharing, guards, point);
+        if (m->holder == UW_NOBODY)
+            sharing->members.items[frame] =
+                (member){.thread = guards->thread, .future = uw_future_of(&sharing->futures, point)};
     }
-    return !footprint->partner;
-}
-
-static bool keeps_to_itself(uw_sharing *sharing, uw_stepper *s, uint32_t frame, bool relies) {
-    UW_EACH (transition, s->transitions) {
-        for (uint32_t p = transition->last_piece; transition->frame == frame && p != UW_NONE;
-             p = s->pieces.items[p].previous) {
-            uw_footprint footprint = uw_piece_footprint(s, p);
-            if (transition->failure != UW_OK || !is_private(sharing, &footprint, relies))
-                return false;
-        }
-    }
-    return is_private(sharing, guards_of(s, frame), relies);
-}
-
-static void find_family(uw_sharing *sharing, uw_stepper *s, uint32_t frame) {
-    const uw_machine *m = &s->machine;
-    sharing->family.count = 0;
-    while (frame != UW_NOBODY) {
-        UW_ADD(sharing->pool, sharing->family, guards_of(s, frame)->thread);
-        frame = m->program->has_children && !sharing->reuses_numbers
-                    ? m->frames.items[uw_thread_frame(m, frame)].parent
-                    : UW_NOBODY;
-    }
-}
-
-uint32_t uw_find_loner(uw_sharing *sharing, uw_stepper *s) {
-    const uw_machine *m = &s->machine;
-    uint32_t tried = UW_NONE;
-    UW_EACH (transition, s->transitions) {
-        uint32_t frame = transition->frame;
-        if (sharing->someone_sees_all || frame == tried || frame == UW_NONE ||
-            (m->program->model->has_rendezvous && has_channel_option(m, frame)))
-            continue;
-        tried = frame;
-        find_family(sharing, s, frame);
-        if (keeps_to_itself(sharing, s, frame, false)) {
-            sharing->is_relied_on = keeps_to_itself(sharing, s, frame, true);
-            return frame;
-        }
-    }
-    return UW_NONE;
 }
 
 bool uw_sharing_was_misled(uw_sharing *sharing) {
     bool was_misled = sharing->was_misled;
-    sharing->was_misled = sharing->is_relied_on = false;
+    sharing->was_misled = sharing->has_reduced = sharing->has_trusted_locks = false;
     UW_EACH (place, sharing->locations)
-        place->is_relied_on = false;
+        place->readers_matter = place->writers_matter = false;
     return was_misled;
+}
+
+/* ---- Mutexes ---- */
+
+static const uw_action *action_of(const uw_stepper *s, uint32_t piece) {
+    return uw_edge_action(s->facts.items[s->pieces.items[piece].spelling.letter].edge);
+}
+
+/* The key of the mutex that the piece takes or releases, or 0. */
+static uint64_t mutex_of(const uw_stepper *s, uint32_t piece) {
+    const uw_action *action = action_of(s, piece);
+    if ((action->kind != UW_DO_ACQUIRE && action->kind != UW_DO_RELEASE) ||
+        uw_place_variable(action->target)->capacity != 1)
+        return 0;
+    uw_footprint footprint = uw_piece_footprint(s, piece);
+    UW_EACH (access, footprint.accesses)
+        if (access->kind == UW_WRITES && !access->silent)
+            return access->key;
+    return 0;
+}
+
+/* The list is kept in order. Returns false if the thread releases what it does not hold. */
+static bool change_holding(uw_sharing *sharing, holding changed, bool takes) {
+    UW_ROOM(sharing->pool, sharing->holdings, sharing->holdings.count + 1);
+    holding *at = sharing->holdings.items;
+    holding *end = at + sharing->holdings.count;
+    while (at < end && at->lock < changed.lock)
+        at++;
+    if (takes) {
+        memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
+        *at = changed;
+        sharing->holdings.count++;
+        return true;
+    }
+    if (at == end || at->lock != changed.lock || at->thread != changed.thread)
+        return false;
+    memmove(at, at + 1, (size_t)(end - at - 1) * sizeof *at);
+    sharing->holdings.count--;
+    return true;
+}
+
+uint32_t uw_holders_after(uw_sharing *sharing, const uw_stepper *s, uint32_t holders,
+                          const uw_transition *t) {
+    bool is_odd = false;
+    for (uint32_t p = t->last_piece; p != UW_NONE && !sharing->has_odd_locking;
+         p = s->pieces.items[p].previous) {
+        uw_action_kind kind = action_of(s, p)->kind;
+        if (kind != UW_DO_ACQUIRE && kind != UW_DO_RELEASE)
+            continue;
+        holding changed = {mutex_of(s, p), s->pieces.items[p].footprint.thread};
+        is_odd |= s->pieces.items[p].previous != UW_NONE || t->failure != UW_OK;
+        if (!changed.lock || is_odd)
+            continue;
+        size_t size = sharing->holder_lists->members.items[holders].size;
+        UW_ROOM(sharing->pool, sharing->holdings, size / sizeof changed + 1);
+        memcpy(sharing->holdings.items, uw_member_at(sharing->holder_lists, holders), size);
+        sharing->holdings.count = size / sizeof changed;
+        is_odd = !change_holding(sharing, changed, kind == UW_DO_ACQUIRE);
+        holders = uw_intern(sharing->pool->task, sharing->holder_lists, sharing->holdings.items,
+                            sharing->holdings.count * sizeof changed, NULL);
+    }
+    sharing->was_misled |= is_odd && sharing->has_trusted_locks;
+    sharing->has_odd_locking |= is_odd;
+    return sharing->has_odd_locking ? 0 : holders;
+}
+
+/* ---- Rivals: the frames that might touch what a frame's next step does, before it ---- */
+
+/* Whether `other` can do nothing until `frame` has moved. A loop over a queue goes on beside its threads. */
+static bool waits_for(const uw_machine *m, uint32_t other, uint32_t frame) {
+    if (other >= frame || uw_subtree_end(m, other) <= frame)
+        return false;
+    UW_EACH (option, uw_stand_of(m, other)->point->options)
+        if (uw_edge_action(option->edge)->kind == UW_DO_START)
+            return false;
+    return true;
+}
+
+/* A frame that has children is held up by them, so they come too. */
+static void add_rival(uw_sharing *sharing, const uw_machine *m, uint32_t rival) {
+    for (uint32_t frame = rival, end = uw_subtree_end(m, rival); frame < end; frame++) {
+        if (!sharing->is_rival.items[frame])
+            UW_ADD(sharing->pool, sharing->rivals, frame);
+        sharing->is_rival.items[frame] = true;
+    }
+}
+
+static void find_rivals_for(uw_sharing *sharing, const uw_machine *m, uint32_t frame,
+                            const uw_access *access) {
+    const location *place = location_of(sharing, access->key);
+    for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next) {
+        const visitor *v = &sharing->visitors.items[i];
+        if (!v->changes && !uw_access_changes(access))
+            continue;
+        for (uint32_t other = 0; other < sharing->members.count; other++) {
+            const member *candidate = &sharing->members.items[other];
+            bool is_named = candidate->thread == v->thread;
+            if ((is_named || candidate->future->starts_threads) && other != frame &&
+                !sharing->is_rival.items[other] &&
+                candidate->future->ways[v->point] & (UW_BY_NEW_THREAD | (is_named ? UW_BY_ITSELF : 0)) &&
+                !waits_for(m, other, frame))
+                add_rival(sharing, m, other);
+        }
+        uw_task_tick(sharing->pool->task, sharing->members.count);
+    }
+}
+
+static void rely_on(uw_sharing *sharing, const uw_machine *m, uint32_t frame, const uw_access *access) {
+    (void)m, (void)frame;
+    location *place = location_of(sharing, access->key);
+    place->writers_matter = true;
+    place->readers_matter |= uw_access_changes(access);
+}
+
+typedef void access_handler(uw_sharing *sharing, const uw_machine *m, uint32_t frame,
+                            const uw_access *access);
+
+static void handle_all(uw_sharing *sharing, const uw_stepper *s, uint32_t frame,
+                       const uw_footprint *footprint, uint64_t except, access_handler *handle) {
+    UW_EACH (access, footprint->accesses)
+        if (counts(access) && access->key != except)
+            handle(sharing, &s->machine, frame, access);
+}
+
+/* Returns false if the frame's next step concerns every thread: it fails, or may be a rendezvous. */
+static bool handle_next_accesses(uw_sharing *sharing, uw_stepper *s, uint32_t frame, access_handler *handle) {
+    UW_EACH (option, uw_stand_of(&s->machine, frame)->point->options) {
+        uw_action_kind kind = uw_edge_action(option->edge)->kind;
+        if (s->machine.program->model->has_rendezvous &&
+            (kind == UW_DO_SEND || kind == UW_DO_RECEIVE || kind == UW_DO_SEQUENCE))
+            return false;
+    }
+    uint64_t released = 0;
+    UW_EACH (t, s->transitions) {
+        for (uint32_t p = t->last_piece; t->frame == frame && p != UW_NONE; p = s->pieces.items[p].previous) {
+            uw_footprint footprint = uw_piece_footprint(s, p);
+            if (t->failure != UW_OK || footprint.partner)
+                return false;
+            if (!sharing->has_odd_locking && s->pieces.items[p].previous == UW_NONE &&
+                action_of(s, p)->kind == UW_DO_RELEASE)
+                released = mutex_of(s, p);
+            handle_all(sharing, s, frame, &footprint, released, handle);
+        }
+    }
+    sharing->has_trusted_locks |= released && handle == rely_on;
+    handle_all(sharing, s, frame, guards_of(s, frame), released, handle);
+    return true;
+}
+
+static const member *learn_rivals(uw_sharing *sharing, uw_stepper *s, uint32_t frame) {
+    member *it = &sharing->members.items[frame];
+    if (!it->is_known) {
+        it->is_known = true;
+        it->first_rival = (uint32_t)sharing->rivals.count;
+        memset(sharing->is_rival.items, 0, sharing->members.count);
+        add_rival(sharing, &s->machine, frame);
+        it->needs_everyone = !handle_next_accesses(sharing, s, frame, find_rivals_for);
+        it->end_rival = (uint32_t)sharing->rivals.count;
+    }
+    return it;
+}
+
+/* Chooses the frame, its rivals, theirs and so on. Returns how many transitions they have, or `most`. */
+static size_t choose_around(uw_sharing *sharing, uw_stepper *s, uint32_t seed, size_t most) {
+    size_t transitions = 0;
+    memset(sharing->is_chosen.items, 0, sharing->members.count);
+    sharing->is_chosen.items[seed] = true;
+    sharing->chosen.count = 0;
+    UW_ADD(sharing->pool, sharing->chosen, seed);
+    for (size_t i = 0; i < sharing->chosen.count; i++) {
+        const member *it = learn_rivals(sharing, s, sharing->chosen.items[i]);
+        if (it->needs_everyone || (transitions += it->transitions) >= most)
+            return most;
+        for (uint32_t r = it->first_rival; r < it->end_rival; r++) {
+            uint32_t rival = sharing->rivals.items[r];
+            if (!sharing->is_chosen.items[rival])
+                UW_ADD(sharing->pool, sharing->chosen, rival);
+            sharing->is_chosen.items[rival] = true;
+        }
+        uw_task_tick(sharing->pool->task, it->end_rival - it->first_rival);
+    }
+    return transitions;
+}
+
+const bool *uw_find_movers(uw_sharing *sharing, uw_stepper *s) {
+    if (sharing->someone_sees_all || s->is_endless)
+        return NULL;
+    UW_ROOM(sharing->pool, sharing->is_rival, sharing->members.count);
+    UW_ROOM(sharing->pool, sharing->is_chosen, sharing->members.count);
+    sharing->rivals.count = 0;
+    UW_EACH (t, s->transitions)
+        sharing->members.items[t->frame].transitions++;
+    size_t fewest = s->transitions.count;
+    uint32_t best = UW_NONE;
+    for (uint32_t frame = 0; frame < sharing->members.count; frame++) {
+        uint32_t own = sharing->members.items[frame].transitions;
+        size_t transitions = own && own < fewest ? choose_around(sharing, s, frame, fewest) : fewest;
+        best = transitions < fewest ? frame : best;
+        fewest = transitions;
+    }
+    if (best == UW_NONE)
+        return NULL;
+    choose_around(sharing, s, best, SIZE_MAX);
+    UW_EACH (frame, sharing->chosen)
+        handle_next_accesses(sharing, s, *frame, rely_on);
+    sharing->has_reduced = true;
+    return sharing->is_chosen.items;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "traces/sharing.h"
 
 enum { LONGEST_ATOMIC_RUN = 100000, RECENT_JUNCTIONS = 64 };
 
@@ -122,13 +123,20 @@ static void add_transition(uw_stepper *s, uint32_t frame, uw_verdict failure) {
 
 static void offer(uw_stepper *s) {
     uw_choice unused;
+    s->has_snapshot = false;
     require(s, uw_choose(&s->scheduler, true, &unused) != UW_CANNOT_OFFER);
 }
 
+/* The junction's moves can be used again for as long as no others have been offered. */
 static void go_to(uw_stepper *s, const uw_junction *junction) {
+    if (s->has_snapshot) {
+        uw_restore(&s->machine, &s->snapshot);
+        return;
+    }
     require(s, uw_load(&s->machine, s->bytes.items + junction->state, junction->size));
     s->machine.holder = junction->holder;
     offer(s);
+    require(s, s->has_snapshot = uw_save(&s->machine, &s->snapshot));
 }
 
 static void add_junction(uw_stepper *s, uint32_t last_piece) {
@@ -149,6 +157,7 @@ static uw_status add_piece(uw_stepper *s, uw_choice choice, uint32_t previous) {
     uw_move move = s->machine.moves.items[choice.move];
     int64_t value = (int64_t)((uint64_t)move.value + choice.within);
     uw_labelled_move spelling = spell_move(s, choice, &move, value);
+    const uw_point *point = s->sharing ? uw_stand_of(&s->machine, move.frame)->point : NULL;
     uw_status status = uw_trace_move(&s->tracer, &move, value);
     if (status == UW_FAULTED)
         uw_stepper_check_fault(s);
@@ -158,7 +167,7 @@ static uw_status add_piece(uw_stepper *s, uw_choice choice, uint32_t previous) {
     uw_buffer_append(s->accesses.items, &s->accesses.count, footprint->accesses.items,
                      footprint->accesses.count, sizeof(uw_access));
     if (s->sharing)
-        uw_sharing_note(s->sharing, footprint);
+        uw_sharing_note(s->sharing, footprint, point);
     uw_task_tick(s->pool->task, 100 + s->machine.state.count + 10 * footprint->accesses.count);
     return status;
 }
@@ -176,13 +185,14 @@ void uw_find_transitions(uw_stepper *s, const uint8_t *state, size_t size) {
         uw_choice choice = junction->next;
         if (choice.move == m->moves.count) {
             s->junctions.count--;
+            s->has_snapshot = false;
             continue;
         }
         const uw_move *move = &m->moves.items[choice.move];
         junction->next = choice.within < move->span ? (uw_choice){choice.move, choice.within + 1}
                                                     : (uw_choice){choice.move + 1, 0};
         if (s->junctions.count == 1)
-            frame = move->picks ? UW_NONE : move->frame;
+            frame = move->frame;
         if (add_piece(s, choice, junction->last_piece) == UW_FAULTED) {
             add_transition(s, frame, uw_fault_verdict(m->fault.kind));
             continue;

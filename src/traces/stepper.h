@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     uint32_t last_piece;
     uint32_t name;      /* the same in every state in which the transition is open */
-    uint32_t frame;     /* that begins it; UW_NONE if a silent choice does */
+    uint32_t frame;     /* that begins it, once any silent choices are made */
     uw_verdict failure; /* UW_OK if it does not fail */
     size_t state, size; /* in `bytes` */
 } uw_transition;
@@ -60,6 +60,8 @@ typedef struct {
     UW_BUFFER(uw_junction) junctions;
     UW_BUFFER(uw_labelled_move) label;
     UW_BUFFER(uint64_t) key;
+    uw_snapshot snapshot; /* of the last junction */
+    bool has_snapshot;
     uw_limit interruption;
 } uw_stepper;
 
@@ -72,16 +74,5 @@ uw_footprint uw_piece_footprint(const uw_stepper *s, uint32_t piece);
 bool uw_transitions_conflict(const uw_stepper *s, const uw_transition *a, const uw_transition *b);
 /* Leaves the transition's label in `label`. */
 void uw_spell_transition(uw_stepper *s, const uw_transition *transition);
-
-/* ---- sharing.c: which threads have been seen to touch what ---- */
-
-uw_sharing *uw_sharing_new(uw_pool *pool);
-void uw_sharing_note(uw_sharing *sharing, const uw_footprint *footprint);
-/* Notes what decides whether each frame of the machine's state can move, or only its holder. */
-void uw_sharing_note_guards(uw_sharing *sharing, uw_stepper *s);
-/* A frame whose transitions commute with all that other threads have been seen to do; or UW_NONE. */
-uint32_t uw_find_loner(uw_sharing *sharing, uw_stepper *s);
-/* Whether something seen since the last call has shown an answer of uw_find_loner to be unsafe. */
-bool uw_sharing_was_misled(uw_sharing *sharing);
 
 #endif

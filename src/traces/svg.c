@@ -318,7 +318,9 @@ static panel draw_panel(uw_text *text, const uw_scene *s, double top) {
     UW_EACH (band, s->bands)
         draw_path(&p, band, colour_of_band(s, band));
     draw_marks(&p);
+    uw_text_add(text, "<g class=\"key\">\n");
     draw_key(&p);
+    uw_text_add(text, "</g>\n");
     p.right = fmax(p.right, MARGIN + width_of(s->caption) * 0.93);
     return p;
 }

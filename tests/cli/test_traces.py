@@ -192,9 +192,9 @@ class Pictures(TracesTest):
     def draw(self, text, *words, name="m.pv"):
         """How many shapes there are of each class, and the texts."""
         self.assertNotIn("errors", self.traces(text, "--svg", "m.svg", *words, name=name))
-        shapes = list(ElementTree.parse(self.folder / "m.svg").iter())
-        kinds = [shape.get("class") for shape in shapes if shape.get("class")]
-        return {kind: kinds.count(kind) for kind in kinds}, [shape.text for shape in shapes]
+        picture = ElementTree.parse(self.folder / "m.svg").getroot()
+        kinds = [shape.get("class") for shape in picture if shape.get("class", "key") != "key"]
+        return {kind: kinds.count(kind) for kind in kinds}, [shape.text for shape in picture.iter()]
 
     def test_the_swiss_flag(self):
         expected = {"forbidden": 2, "doomed": 1, "unreachable": 1, "class": 2, "deadlock": 1, "dead-end": 1}
@@ -210,7 +210,7 @@ class Pictures(TracesTest):
         text = "Pc.(Pa.Va | Vc.Pb.Vb) | Pb.Vb.Pb.Vb | Pa.Va"
         self.assertEqual(self.draw(text, "--axes", "0.1.2,0.2")[0]["class"], 3)
         self.assertEqual(self.draw(text, "--axes", "0.3,0.1.1")[0]["class"], 2)
-        self.assertEqual(self.draw("Pa.(Va | Pa.Va)")[0], {"forbidden": 1, "class": 1})
+        self.assertEqual(self.draw("Pa.(Va | Pa.Va)")[0], {"forbidden": 1, "unreachable": 1, "class": 1})
         self.assert_refused(text, 0, "no thread 0.7", "--svg", "m.svg", "--axes", "0.1,0.7")
         self.assert_refused(text, 0, "never run side by side", "--svg", "m.svg", "--axes", "0.1,0.1.1")
         self.assert_refused("Pa.Va", 0, "needs two threads", "--svg", "m.svg")
@@ -252,11 +252,26 @@ class Programs(TracesTest):
     def test_threads_that_share_nothing(self):
         text = "array a[40]; par-for (i in 0..39) { a[i] = 1; a[i] = a[i] + 1 }; assert a[7] == 2"
         self.assertEqual(self.counts(text, name="m.par"), (1, 0))
+        text = "array a[20]; par-for (i in 0..39) { a[i / 2] = a[i / 2] + 1 }"
+        self.assertEqual(self.counts(text, name="m.par"), (2**20, 0))
 
     def test_a_conflict_behind_a_closed_guard(self):
         self.assertEqual(self.counts("par { x = 1 } { y = 1; await x == 0; z = 1 }", name="m.par"), (1, 1))
         text = "par { x = 1 } { y = 1; atomic { y = 2; if x == 0 then z = 1 end } }"
         self.assertEqual(self.counts(text, name="m.par"), (2, 0))
+
+    def test_a_conflict_behind_a_silent_choice(self):
+        text = "par { x = 1 } { y = 1; nondet-for (i in 1..2) { await x == 0 } }"
+        self.assertEqual(self.counts(text, name="m.par")[0], 2)
+
+    def test_locks(self):
+        table = """semaphore f[8] = 1;
+            par-for (i in 0..7) { lock f[i]; lock f[(i + 1) % 8]; unlock f[i]; unlock f[(i + 1) % 8] }"""
+        self.assertEqual(self.counts(table, name="m.par"), (254, 1))
+        answer = self.traces("lock m; par { unlock m; lock m } { y = 1; unlock m; lock m }", name="m.par")
+        self.assertEqual((answer["classes"], answer["failures"]), (2, 2))
+        text = "par { lock m; unlock m } { y = 1; y = 2; atomic { z = 1; lock m; z = 0 }; unlock m } { x = z }"
+        self.assertEqual([outcome["x"] for outcome in self.traces(text, name="m.par")["outcomes"]], [0, 1])
 
     def test_iterations_that_take_over_a_name(self):
         answer = self.traces("queue q = {1, 2}; par-for (i in q) { x = i }", name="m.par")
