@@ -166,7 +166,7 @@ static void expand(builder *b, uint32_t from) {
 
 /* A choice shows in the move after it, or in a move of its own if the thread then waits for ever. */
 static const char *schedule_to(builder *b, uw_pool *pool, uint32_t vertex, uw_indices *labels) {
-    uw_schedule_writer writer = {.text.arena = &pool->arena, .thread.arena = &pool->arena};
+    uw_schedule_writer writer = {.text.arena = &pool->arena};
     uint32_t *move = UW_ARRAY(pool, uint32_t, b->threads);
     bool *is_owed = UW_ARRAY(pool, bool, b->threads);
     uw_graph_path(&b->graph, vertex, labels);

@@ -172,7 +172,7 @@ void uw_trace_program(uw_task *task) {
     uw_pool *outer = uw_pool_open(task);
     uw_exploration *x = uw_explore(task, uw_compile_for_traces(outer));
     uw_pool *pool = uw_pool_open(task);
-    reporter r = {.x = x, .pool = pool, .writer = {.text.arena = &pool->arena, .thread.arena = &pool->arena}};
+    reporter r = {.x = x, .pool = pool, .writer = {.text.arena = &pool->arena}};
     task->result->bound = x->bound;
     task->result->failures = go_through_violations(&r, false, 0);
     task->result->deadlocks =
