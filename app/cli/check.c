@@ -171,11 +171,13 @@ static void print_totals(const uw_check_result *result) {
     putchar('\n');
 }
 
-static void print_result(const command *c, const uw_check_result *result, const char *trail_path) {
+static void print_result(const command *c, const uw_check_result *result, const uw_explanation *why,
+                         const char *trail_path) {
     if (result->counterexample) {
         print_steps(result->counterexample, c->file);
         print_failure(result->counterexample);
         putchar('\n');
+        print_brief_explanation(why);
     }
     print_unreached(result);
     if (flags.outcomes && has_checked_safety(result))
@@ -190,6 +192,8 @@ static void print_result(const command *c, const uw_check_result *result, const 
         puts("To ask about safety alone, add --property safety.");
     if (trail_path) {
         fputs("Replay it with: unweave run ", stdout);
+        put_shell_word(stdout, trail_path);
+        fputs("\nExplain it with: unweave explain ", stdout);
         put_shell_word(stdout, trail_path);
         putchar('\n');
     }
@@ -221,7 +225,8 @@ static json_t *property_as_json(const uw_property_result *property) {
     return answer;
 }
 
-static json_t *result_as_json(const uw_check_result *result, const char *trail_path) {
+static json_t *result_as_json(const uw_check_result *result, const uw_explanation *why,
+                              const char *trail_path) {
     json_t *answer = json_answer(result->verdict, result->limit);
     json_t *properties = json_array();
     for (size_t i = 0; i < result->property_count; i++)
@@ -236,6 +241,7 @@ static json_t *result_as_json(const uw_check_result *result, const char *trail_p
     if (result->counterexample) {
         json_object_set_new(answer, "steps", json_count(result->counterexample->steps));
         json_add_story(answer, result->counterexample);
+        json_object_set_new(answer, "explanation", json_explanation(why));
     }
     if (has_checked_safety(result) && result->properties[0].verdict == UW_OK)
         json_object_set_new(answer, "unreached", json_statements(result->unreached, result->unreached_count));
@@ -269,13 +275,15 @@ static int check_model(const command *c, const uw_model *model, uw_diagnostics *
         return reject(c, diagnostics);
     char *trail_path =
         result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
+    uw_explanation *why = result->counterexample ? explain_briefly(result->counterexample) : NULL;
     if (c->json)
-        json_print(result_as_json(result, trail_path), diagnostics);
+        json_print(result_as_json(result, why, trail_path), diagnostics);
     else
-        print_result(c, result, trail_path);
+        print_result(c, result, why, trail_path);
     print_diagnostics(diagnostics);
     int status = status_of(result->verdict);
     free(trail_path);
+    uw_explanation_free(why);
     uw_check_result_free(result);
     return status;
 }

@@ -79,7 +79,7 @@ uw_trail uw_trail_along(uw_arena *arena, const uw_model *model, const uw_claim *
     uw_trail_claim said = {claim->property->name, fair, has_cycle, has_cycle ? steps : 0};
     if (has_cycle && !c.has_stopped && c.stops.count > path->cycle_length)
         steps = c.stops.items[tighten(&c, (uint32_t)path->cycle_length, &said)].step;
-    uw_schedule_writer writer = {.text.arena = arena, .thread.arena = arena};
+    uw_schedule_writer writer = {.text.arena = arena};
     for (uint64_t i = 0; i < steps; i++)
         uw_schedule_add(&writer, c.steps.items[i].thread, c.steps.items[i].choice);
     return (uw_trail){
