@@ -69,11 +69,19 @@ static bool asks_of_channel(const uw_expr *expr) {
            expr->left->type->kind != UW_TYPE_QUEUE;
 }
 
+static bool is_known_by_number(reader r, const uw_expr *channel) {
+    uw_id_list sites = uw_sites_of(r.arena, &r.facts->aliases, channel);
+    UW_EACH (site, sites)
+        if (r.facts->aliases.sites.items[*site].reused)
+            return true;
+    return r.facts->aliases.numeric;
+}
+
 static void read_value(reader r, const uw_expr *expr, uw_inputs_read *reads) {
     if (!expr)
         return;
     reads->system |= system_question(expr->kind);
-    if (r.facts->aliases.numeric && uw_has_role(expr->type, UW_ROLE_CHANNEL))
+    if (uw_has_role(expr->type, UW_ROLE_CHANNEL) && is_known_by_number(r, expr))
         reads->system |= UW_ASKS_CHANNEL_NUMBER;
     if (uw_expr_is_place(expr)) {
         add_place(r, expr, &reads->cells, NULL);

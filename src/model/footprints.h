@@ -17,7 +17,7 @@ enum {
     UW_ASKS_ENABLED = 32,
     UW_ASKS_PC = 64,
     UW_ASKS_PROGRESS = 128,
-    UW_ASKS_CHANNEL_NUMBER = 256 /* only in a numeric model */
+    UW_ASKS_CHANNEL_NUMBER = 256 /* in a numeric model, or where numbers are reused */
 };
 
 typedef struct {

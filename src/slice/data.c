@@ -6,7 +6,7 @@
 
 #include "slice/graph.h"
 
-enum { MOST_CALLS_FOLLOWED = 64 /* for one cell; past that, the order of calls is ignored */ };
+enum { MOST_CALLS_FOLLOWED = 64 /* for one cell; past that, the order of its accesses is ignored */ };
 
 /* What happens to the cell at a spot, in this order. */
 typedef enum { MERGE, READ, WRITE } event_kind;
@@ -27,12 +27,18 @@ typedef struct {
     uint32_t own, with_earlier, with_later;
 } writer;
 
+/* A junction for a procedure, and the cell that it was made for, plus one. */
+typedef struct {
+    uint32_t cell, vertex;
+} gate;
+
 typedef struct {
     uw_graph *g;
 
     uw_dominance dominance;
     uw_digraph ranks_before; /* by spot: those of its predecessors, ascending */
     uw_digraph calls;        /* by body */
+    gate *entries, *exits;   /* by body: what the cell holds as it starts; what it writes there */
     uint32_t *marks, mark;   /* by spot */
     uint32_t *merges;        /* by spot: its event, if it is marked */
 
@@ -40,7 +46,7 @@ typedef struct {
     uint32_t cell;
     const uw_variable *variable;
     uw_id_list reads, writes;
-    uint32_t initial, any_write, on_entry;
+    uint32_t initial, any_write;
     UW_LIST(event) events;
     UW_LIST(writer) writers;
 } linker;
@@ -84,46 +90,55 @@ static void add_event(linker *l, event e) {
         UW_PUSH(l->g->arena, l->events, e);
 }
 
-/* Makes `e` happen at each call that leads to one of the accesses. False if there are too many. */
-static bool add_call_events(linker *l, const uw_access_list *all, uw_id_list accesses, event e) {
-    uint32_t found[MOST_CALLS_FOLLOWED];
-    uint32_t count = 0;
+static uint32_t gate_of(linker *l, gate *gates, uint32_t body) {
+    if (gates[body].cell != l->cell + 1)
+        gates[body] = (gate){l->cell + 1, uw_add_junction(l->g)};
+    return gates[body].vertex;
+}
+
+/* The calls that lead to one of the accesses. False if there are too many. */
+static bool find_calls(linker *l, const uw_access_list *all, uw_id_list accesses, uw_id_list *found) {
     l->mark++;
-    for (uint32_t i = 0; i < accesses.count + count; i++) {
+    for (uint32_t i = 0; i < accesses.count + found->count; i++) {
         const uw_access *access = i < accesses.count ? &all->items[accesses.items[i]] : NULL;
-        uint32_t spot = access ? access->spot : found[i - accesses.count];
+        uint32_t spot = access ? access->spot : found->items[i - accesses.count];
         if (spot == UW_NONE || (access && access->is_argument) || !is_foreign(l, spot) ||
             l->marks[l->g->spots[spot].home] == l->mark)
             continue;
         l->marks[l->g->spots[spot].home] = l->mark;
         UW_EACH (call, l->calls.of[l->g->spots[spot].home]) {
-            if (count == MOST_CALLS_FOLLOWED)
+            if (found->count == MOST_CALLS_FOLLOWED)
                 return false;
-            found[count++] = *call;
+            UW_PUSH(l->g->arena, *found, *call);
         }
-    }
-    while (count) {
-        e.spot = found[--count];
-        add_event(l, e);
     }
     return true;
 }
 
-/* A call reads what its procedure reads on entry, and may write what that writes. Returns the junction of
- * those writes if the calls were too many to follow; else UW_NONE. */
-static uint32_t follow_calls(linker *l) {
+/* A call reads what its procedure reads on entry, and may write what that writes. False if there are too many
+ * calls to follow. */
+static bool follow_calls(linker *l) {
     uw_graph *g = l->g;
-    uint32_t foreign_writes = uw_add_junction(g);
-    UW_EACH (index, l->writes)
-        if (!g->writes.items[*index].is_argument && is_foreign(l, g->writes.items[*index].spot))
-            uw_add_need(g, foreign_writes, UW_NEED_LINK, g->writes.items[*index].vertex);
-    l->on_entry = uw_add_junction(g);
-    if (!add_call_events(l, &g->reads, l->reads, (event){.kind = READ, .vertex = l->on_entry}))
-        uw_add_need(g, l->on_entry, UW_NEED_LINK, any_write(l));
-    if (add_call_events(l, &g->writes, l->writes, (event){.kind = WRITE, .vertex = foreign_writes}))
-        return UW_NONE;
-    uw_add_need(g, l->on_entry, UW_NEED_LINK, foreign_writes);
-    return foreign_writes;
+    uw_id_list reading = {0};
+    uw_id_list writing = {0};
+    if (!find_calls(l, &g->reads, l->reads, &reading) || !find_calls(l, &g->writes, l->writes, &writing))
+        return false;
+    UW_EACH (call, reading)
+        add_event(l, (event){.kind = READ,
+                             .spot = *call,
+                             .vertex = gate_of(l, l->entries, g->spots[*call].destination)});
+    UW_EACH (index, l->writes) {
+        const uw_access *write = &g->writes.items[*index];
+        if (!write->is_argument && is_foreign(l, write->spot))
+            uw_add_need(g, gate_of(l, l->exits, g->spots[write->spot].home), UW_NEED_LINK, write->vertex);
+    }
+    UW_EACH (call, writing) {
+        uint32_t written = gate_of(l, l->exits, g->spots[*call].destination);
+        add_event(l, (event){.kind = WRITE, .spot = *call, .vertex = written});
+        if (is_foreign(l, *call))
+            uw_add_need(g, gate_of(l, l->exits, g->spots[*call].home), UW_NEED_LINK, written);
+    }
+    return true;
 }
 
 /* ---- Within a thread ---- */
@@ -153,10 +168,10 @@ static int compare_events(const void *one, const void *other) {
 }
 
 /* The value that an event sees, if nothing at its own spot changes it. */
-static uint32_t value_above(const linker *l, const event *e) {
-    return e->above != UW_NONE      ? l->events.items[e->above].vertex
-           : is_foreign(l, e->spot) ? l->on_entry
-                                    : l->initial;
+static uint32_t value_above(linker *l, const event *e) {
+    if (e->above != UW_NONE)
+        return l->events.items[e->above].vertex;
+    return is_foreign(l, e->spot) ? gate_of(l, l->entries, l->g->spots[e->spot].home) : l->initial;
 }
 
 static uint32_t count_below(uw_id_list ascending, uint32_t limit) {
@@ -306,15 +321,15 @@ static void link_to_other_threads(linker *l, const uw_access *read) {
 
 /* ---- Each cell ---- */
 
-static void link_read(linker *l, const uw_access *read, uint32_t unordered_writes) {
+static void link_read(linker *l, const uw_access *read, bool is_ordered) {
     uw_need_kind kind = kind_of_read(l, read, UW_NEED_DATA);
     if (read->time == UW_READ_AT_START) {
         flow_into(l, read->vertex, kind, l->initial);
     } else if (read->time == UW_READ_IN_TURN) {
         add_event(l, (event){.kind = READ, .spot = read->spot, .vertex = read->vertex, .need = kind});
         link_to_other_threads(l, read);
-        if (unordered_writes != UW_NONE)
-            flow_into(l, read->vertex, kind, unordered_writes);
+        if (!is_ordered)
+            flow_into(l, read->vertex, kind, any_write(l));
     } else if (read->time == UW_READ_ANY_TIME || !l->g->flow->model->named_by_pid) {
         flow_into(l, read->vertex, kind_of_read(l, read, UW_NEED_SHARED), any_write(l));
     } else {
@@ -324,7 +339,7 @@ static void link_read(linker *l, const uw_access *read, uint32_t unordered_write
     }
 }
 
-static void link_cell(linker *l, bool has_calls) {
+static void link_cell(linker *l) {
     uw_graph *g = l->g;
     l->variable = uw_cell_variable(g->facts, l->cell);
     l->events.count = l->writers.count = 0;
@@ -341,11 +356,11 @@ static void link_cell(linker *l, bool has_calls) {
                 l,
                 (event){.kind = WRITE, .spot = write->spot, .vertex = write->vertex, .fills = write->fills});
     }
-    uint32_t unordered_writes = has_calls ? follow_calls(l) : UW_NONE;
+    bool is_ordered = follow_calls(l);
     if (!l->variable || !l->variable->owner || !g->flow->model->named_by_pid)
         gather_writers(l);
     UW_EACH (index, l->reads)
-        link_read(l, &g->reads.items[*index], unordered_writes);
+        link_read(l, &g->reads.items[*index], is_ordered);
     link_within_threads(l);
 }
 
@@ -384,6 +399,8 @@ void uw_link_data(uw_graph *g) {
 
                 .dominance = uw_find_dominance(arena, flow, uw_digraph_reversed(arena, flow), spots),
                 .calls = uw_digraph_from(arena, spots, calls),
+                .entries = UW_NEW_ARRAY(arena, gate, spots),
+                .exits = UW_NEW_ARRAY(arena, gate, spots),
                 .marks = UW_NEW_ARRAY(arena, uint32_t, spots),
                 .merges = UW_NEW_ARRAY(arena, uint32_t, spots)};
     l.ranks_before = find_ranks_before(arena, flow, l.dominance.rank);
@@ -393,6 +410,6 @@ void uw_link_data(uw_graph *g) {
         l.reads = reads.of[l.cell];
         l.writes = writes.of[l.cell];
         if (l.reads.count)
-            link_cell(&l, g->flow->model->most_calls > 0);
+            link_cell(&l);
     }
 }

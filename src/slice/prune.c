@@ -109,10 +109,11 @@ typedef struct {
 
 static void push(const pruner *p, pile *to, uw_node *node) {
     UW_PUSH(p->arena, to->sequence->children, node);
+    bool opens_body = to->is_body && !to->last && !node->labels.count;
+    if (uw_is_inert(node) || (opens_body && node->kind == UW_NODE_DECLARATION))
+        return;
     to->gap = UW_NONE;
-    if (!uw_is_inert(node) &&
-        (to->last || !to->is_body || node->kind != UW_NODE_DECLARATION || node->labels.count))
-        to->last = node;
+    to->last = node;
 }
 
 static bool ends_with_loop(const uw_node *node) {

@@ -3,7 +3,9 @@
 
 typedef struct {
     uw_graph *g;
-    uint32_t *declarations; /* by variable: its spot plus one */
+    uint32_t *declarations;    /* by variable: its spot plus one */
+    const uw_variable *widest; /* it makes the channels that have the most fields */
+    uint32_t most_fields;
     uw_pair_list outputs;
     uw_access reader; /* for the visitors */
     const uw_unit *unit;
@@ -73,6 +75,29 @@ static void link_within_receive(uw_graph *g, const uw_static_footprint *step, ui
                 uw_add_need(g, text, UW_NEED_LINK, g->writes.items[i].vertex);
 }
 
+static void measure_channels(lister *l, const uw_variable *variable, const uw_variable *part) {
+    if (part->channel && (part->channel->fields.count > l->most_fields)) {
+        l->widest = variable;
+        l->most_fields = part->channel->fields.count;
+    }
+    if (part->type->has_defaults)
+        UW_EACH (field, uw_element_type(part->type)->fields)
+            measure_channels(l, variable, *field);
+}
+
+/* A message is refused if no channel has room for its fields, even one that is never passed. */
+static void need_wide_channel(lister *l, uint32_t text, const uw_edge *edge) {
+    const uw_footprints *facts = l->g->facts;
+    const uw_variable *wide = l->widest;
+    UW_EACH (id, facts->of_edge[edge->id].control.sites) {
+        const uw_channel_site *site = &facts->aliases.sites.items[*id];
+        if (site->region && site->fields >= uw_edge_action(edge)->arguments.count)
+            wide = site->region->variable;
+    }
+    if (wide)
+        uw_add_need(l->g, text, UW_NEED_DECLARATION, l->g->first_values + wide->id);
+}
+
 static void list_edge(lister *l, uint32_t spot, const uw_edge *edge) {
     uw_graph *g = l->g;
     const uw_static_footprint *step = &g->facts->of_edge[edge->id];
@@ -98,6 +123,8 @@ static void list_edge(lister *l, uint32_t spot, const uw_edge *edge) {
             UW_PUSH(g->arena, g->writes, access);
         }
     }
+    if (uw_edge_action(edge)->kind == UW_DO_SEND || uw_edge_action(edge)->kind == UW_DO_RECEIVE)
+        need_wide_channel(l, text, edge);
     if (uw_edge_action(edge)->kind == UW_DO_RECEIVE)
         link_within_receive(g, step, text, first_write);
 }
@@ -127,6 +154,8 @@ void uw_link_statements(uw_graph *g) {
     for (uint32_t spot = 0; spot < g->flow->spots.count; spot++)
         if (g->spots[spot].node->kind == UW_NODE_DECLARATION)
             l.declarations[g->spots[spot].node->variable->id] = spot + 1;
+    UW_EACH (variable, model->variables)
+        measure_channels(&l, *variable, *variable);
     for (uint32_t spot = 0; spot < g->flow->spots.count; spot++)
         if (!g->spots[spot].is_closer && g->spots[spot].unit->kind != UW_UNIT_MONITOR)
             list_spot(&l, spot);

@@ -47,6 +47,7 @@ static void link_remote(uw_graph *g, uint32_t vertex, const uw_expr *remote) {
     uw_add_need(g, vertex, UW_NEED_DECLARATION, body_of(g, remote->unit));
     if (remote->kind == UW_EXPR_REMOTE) { /* It is 0 once the process has been removed. */
         need(g, vertex, g->system.table);
+        need(g, vertex, g->first_stances + remote->unit->id);
         return;
     }
     if (remote->left || remote->unit->is_spawned)
@@ -102,9 +103,7 @@ void uw_link_system_reads(uw_graph *g, uw_access reader, const uw_unit *unit, co
         link_remote(g, reader.vertex, *remote);
     UW_EACH (id, reads->sites) {
         const uw_channel_site *site = &g->facts->aliases.sites.items[*id];
-        if (site->reused)
-            need(g, reader.vertex, g->system.numbers);
-        else if (site->escapes)
+        if (site->escapes && !site->reused)
             need(g, reader.vertex, lifetime(g, site->region->variable->owner, unit));
     }
 }

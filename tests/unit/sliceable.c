@@ -95,7 +95,8 @@ static const rule promela[] = {
     {'T', 1, 0, SHALLOW, "for (k : 0 .. 1) {\n$L\n}"},
     {'T', 1, 0, SHALLOW, "do\n:: k < 2; $L; k++\n:: k >= 2; break\nod; k = k % 3"},
     {'T', 1, 0, ANYWHERE, "select (k : 0 .. (2))"},
-    {'T', 1, 0, ANYWHERE, "{\nbyte $D = $v\n}"},
+    {'T', 1, 0, ANYWHERE, "$n = 1; byte $D = $v; l = $E; byte $D = $s; $s = $E"},
+    {'T', 1, 0, ANYWHERE, "$n = 1; byte $D = $0; byte $D = $s; $s = ($E + $e) % 3"},
     {'T', 2, 0, IN_LOOP, "if\n:: $c; break\n:: else\nfi"},
     {'T', 8, ATOMIC, SHALLOW, "atomic {\n$G; $S\n}"},
     {'T', 4, ATOMIC, SHALLOW, "atomic {\n$s = $v; $S; $s = $v\n}"},
@@ -250,6 +251,8 @@ static void expand(writer *w, char name) {
     case 'W': put_body(w, name == 'B'); break;
     case 'U': put_number(w, "", w->units++); break;
     case 'D': put_number(w, "late", w->serial++); break;
+    case 'E':
+    case 'e': put_number(w, "late", w->serial - (name == 'E' ? 1 : 2)); break;
     case 'M': put_number(w, below(w, 2) ? "progress" : "accept", w->serial++); break;
     case ':':
         put_number(w, "skip; L", w->labels++);
