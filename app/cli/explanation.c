@@ -7,7 +7,7 @@
 
 enum { MOST_CAUSES_IN_SHORT = 6, LONGEST_EXPLAINED_UNASKED = 300000 };
 
-static const char *const cause_words[] = {"write", "message", "branch"};
+static const char *const cause_words[] = {"write", "message", "branch", "lock"};
 
 /* ---- For people ---- */
 

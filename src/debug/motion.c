@@ -250,6 +250,8 @@ static void go(uw_request *r) {
         .r = r, .wanted = *(const motion *)r->options, .thread = s->focus, .depth = depth_of(r, s->focus)};
     uint32_t from = s->position;
     uint64_t steps_before = s->live.steps;
+    if (s->level && j.depth != UW_NOBODY) /* It counts from the call in focus. */
+        j.depth = s->live.machine.frames.items[uw_focus_frame(r)].calls;
     if (j.wanted.kind == UW_GO_TO)
         j.wanted.backward = j.wanted.count < steps_before;
     j.left = j.wanted.count;

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct uw_thread_past {
     uw_id_list before; /* what its next step comes after */
+    uint32_t last;
     bool is_handed_on; /* to threads that it has started and will join */
 } thread_past;
 
@@ -194,6 +195,13 @@ static void begin_frame(const adding *a, const uw_access *begin) {
         thread_for(c, begin->other)->is_handed_on = true;
 }
 
+static void end_frame(const adding *a, const uw_access *end) {
+    /* A parent that goes on starting threads has numbered them by which were still there. */
+    if (end->key != end->other && end->other_point->options.count > 1)
+        link_to(a, thread_for(a->c, end->other)->last, UW_LINK_OVERWRITE);
+    hand_over(a->c, end->key, end->other);
+}
+
 /* The branches map holds the step that was last taken at a point, above the act that decided the way. */
 static void add_mover(const adding *a, uint64_t thread, uint64_t area, const uw_point *point,
                       const uw_edge *edge) {
@@ -205,6 +213,7 @@ static void add_mover(const adding *a, uint64_t thread, uint64_t area, const uw_
     link_to(a, decider, UW_LINK_BRANCH);
     if (a->only_looks)
         return;
+    past->last = a->act;
     past->before.count = 0;
     UW_PUSH(c->arena, past->before, a->act);
     if (point && c->control->is_decider[point->id])
@@ -212,11 +221,28 @@ static void add_mover(const adding *a, uint64_t thread, uint64_t area, const uw_
             (uint64_t)a->act << 32 | (uw_edge_decides(edge) ? a->act : decider);
 }
 
+static void add_accesses(adding *a, size_t first, size_t end, const uw_edge *edge) {
+    for (size_t i = first; i < end; i++) {
+        const uw_access *access = &a->footprint->accesses.items[i];
+        if (access->kind == UW_BEGINS)
+            begin_frame(a, access);
+        else if (access->kind == UW_ENDS)
+            end_frame(a, access);
+        else
+            add_access(a, access, edge);
+    }
+}
+
 static void add_footprint(uw_causes *c, const uw_edge *edge, const uw_edge *partner_edge, bool only_looks) {
     const uw_footprint *f = &c->player->tracer.footprint;
     adding a = {c, f, c->acts.count + 1, c->links.count, 0, only_looks};
+    add_accesses(&a, 0, f->picked, edge);
     if (f->thread)
         add_mover(&a, f->thread, f->area, f->point, edge);
+    for (size_t i = 0; i < f->picked;
+         i++) /* A silent choice is made with this step, for every thread that it starts. */
+        if (f->accesses.items[i].kind == UW_BEGINS)
+            hand_over(c, f->thread, f->accesses.items[i].key);
     if (f->partner)
         add_mover(&a, f->partner, f->partner_area, f->partner_point, partner_edge);
     link_to(&a, c->last_seeing_all, UW_LINK_OVERWRITE);
@@ -225,14 +251,7 @@ static void add_footprint(uw_causes *c, const uw_edge *edge, const uw_edge *part
             link_to(&a, *last, UW_LINK_STOPPED);
     if (f->sees_all && !only_looks)
         c->last_seeing_all = a.act;
-    UW_EACH (access, f->accesses) {
-        if (access->kind == UW_BEGINS)
-            begin_frame(&a, access);
-        else if (access->kind == UW_ENDS)
-            hand_over(c, access->key, access->other);
-        else
-            add_access(&a, access, edge);
-    }
+    add_accesses(&a, f->picked, f->accesses.count, edge);
     UW_PUSH(c->arena, c->acts, (uw_linked_act){c->links.count & INT32_MAX, f->held});
 }
 

@@ -47,9 +47,10 @@ const uw_cause *uw_list_causes(const uw_causes *c, uw_acts acts, const bool *mar
             bool passes =
                 kind == UW_DO_SEND || kind == UW_DO_RECEIVE || kind == UW_DO_APPEND || kind == UW_DO_TAKE;
             UW_PUSH(c->arena, backwards,
-                    (uw_cause){.kind = passes           ? UW_CAUSE_MESSAGE
-                                       : gives_value[i] ? UW_CAUSE_WRITE
-                                                        : UW_CAUSE_BRANCH});
+                    (uw_cause){.kind = kind == UW_DO_ACQUIRE || kind == UW_DO_RELEASE ? UW_CAUSE_LOCK
+                                       : passes                                       ? UW_CAUSE_MESSAGE
+                                       : gives_value[i]                               ? UW_CAUSE_WRITE
+                                                                                      : UW_CAUSE_BRANCH});
             number->number = backwards.count;
         }
         backwards.items[number->number - 1].times++;

@@ -94,8 +94,12 @@ static void derive_sequence(deriver *d, uw_derived *made) {
             add_child(d, made, children.items[i]);
     for (uint32_t i = 0; reorders && i < children.count; i++) {
         const uw_node *child = children.items[d->inverted ? children.count - 1 - i : i];
-        if (!stays_first(child))
-            add_child(d, made, child);
+        if (stays_first(child))
+            continue;
+        /* As an option's guard, a choice would bring its `else` among the other options. */
+        if (!d->generates && !made->node.children.count && children.count > 1 && child->children.count)
+            add_child(d, made, uw_node_new(d->arena, UW_NODE_SKIP, child->at));
+        add_child(d, made, child);
     }
 }
 

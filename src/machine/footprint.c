@@ -226,6 +226,7 @@ uw_status uw_trace_move(uw_tracer *t, const uw_move *move, int64_t value) {
     t->footprint.sees_all = move->timeout || model->has_priorities;
     t->silent = true;
     bool fine = uw_make_picks(m, move->picks);
+    t->footprint.picked = t->footprint.accesses.count;
     t->silent = false;
     uw_status status = fine && trace_guard(t, &rest) ? uw_make_move(m, &rest, value) : UW_FAULTED;
     if (model->has_last)

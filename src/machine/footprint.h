@@ -38,6 +38,7 @@ typedef struct {
 
 typedef struct {
     UW_BUFFER(uw_access) accesses; /* in the order in which they were made; a location may be repeated */
+    size_t picked;                 /* how many of them came before the step, with its silent choices */
     uint64_t thread, area;
     uint64_t partner, partner_area;        /* of a rendezvous; else 0 */
     const uw_point *point, *partner_point; /* where each stood */
