@@ -24,7 +24,7 @@ static const uw_expr *find_in_edge(const uw_edge *edge, expr_test test, void *co
 const uw_expr *uw_find_in_code(const uw_model *model, expr_test test, void *context) {
     const uw_expr *found = NULL;
     UW_EACH (edge, model->edges)
-        if (!found && !(*edge)->implied && (*edge)->unit->kind != UW_UNIT_CLAIM)
+        if (!found && uw_edge_action(*edge)->kind != UW_DO_EXIT && (*edge)->unit->kind != UW_UNIT_CLAIM)
             found = find_in_edge(*edge, test, context);
     UW_EACH (unit, model->units) {
         found = found ? found : uw_expr_find((*unit)->provided, test, context);

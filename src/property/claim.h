@@ -50,7 +50,7 @@ uw_routine uw_compile_test(uw_arena *arena, const uw_claim *claim, const uw_expr
 
 /* By variable: those that a search can try to leave out of its stored states. */
 bool *uw_hidden_variables(uw_arena *arena, const uw_model *model);
-/* The first expression for which `test` holds, in the parts of the model that run; or NULL. */
+/* The first expression for which `test` holds, in what the user's processes do; or NULL. */
 const uw_expr *uw_find_in_code(const uw_model *model, bool (*test)(const uw_expr *part, void *context),
                                void *context);
 

@@ -118,7 +118,7 @@ static uint32_t node_for(judge *j, uint8_t *key, uint32_t stop) {
 /* The statement of a never claim, or else the expression; with the values that the expression reads. */
 static const uw_statement *describe_failure(judge *j, const uw_edge *written, const uw_expr *blamed) {
     uw_story story = {.arena = j->arena, .machine = &j->machine};
-    uw_site site = {.expr = blamed};
+    uw_site site = {.expr = uw_plain_copy(j->arena, blamed, NULL)};
     j->machine.fault = (uw_fault){.frame = UW_NOBODY, .site = &site};
     const uw_statement *of_expression = uw_story_failure(&story);
     j->machine.fault = (uw_fault){0};
@@ -158,7 +158,28 @@ static void describe_violation(judge *j, uw_verdict verdict) {
     j->judgement.failure = describe_failure(j, written, blamed);
 }
 
-/* Returns false if it was interrupted. */
+/* What cannot be evaluated counts as false: the claim got by without it. */
+static void evaluate_along(void *context, const uw_expr *expr, bool *truths) {
+    judge *j = context;
+    uw_routine test = uw_compile_test(j->arena, j->claim, uw_plain_copy(j->arena, expr, NULL));
+    for (uint32_t stop = 0; stop < j->length; stop++) {
+        int64_t value = 0;
+        load_stop(j, stop);
+        truths[stop] = uw_run_query(&j->machine, test.code, test.registers, 0, &value) && value;
+    }
+}
+
+static bool is_accepted(judge *j) {
+    uw_components components = uw_find_components(j->arena, (uint32_t)j->nodes.members.count, j->links);
+    bool accepted = false;
+    for (uint32_t i = 0; i < components.count; i++)
+        accepted |= components.accepts[i];
+    uw_lasso lasso = {j->length, j->loop, evaluate_along, j};
+    return accepted && !(j->claim->formula && uw_holds_on_lasso(j->arena, j->claim->formula, &lasso));
+}
+
+/* Returns false if it was interrupted. A claim that counts may have no end of states, so it looks for a cycle
+ * as it goes. */
 static bool run_claim(judge *j, bool seeks_cycle) {
     uw_machine *m = &j->machine;
     uint32_t size = j->claim->memory_size;
@@ -167,6 +188,8 @@ static bool run_claim(judge *j, bool seeks_cycle) {
     node_for(j, key, 0);
     for (uint32_t node = 0; node < j->nodes.members.count && (seeks_cycle || j->judgement.verdict == UW_OK);
          node++) {
+        if (seeks_cycle && node >= NODES_BETWEEN_LOOKS && (node & (node - 1)) == 0 && is_accepted(j))
+            break;
         const uint8_t *known = j->nodes.bytes.items + j->nodes.members.items[node].start;
         uint32_t stop = uw_read_u32(known + size);
         uint32_t next = stop + 1 < j->length ? stop + 1 : j->loop;
@@ -186,26 +209,6 @@ static bool run_claim(judge *j, bool seeks_cycle) {
         }
     }
     return true;
-}
-
-/* What cannot be evaluated counts as false: the claim got by without it. */
-static void evaluate_along(void *context, const uw_expr *expr, bool *truths) {
-    judge *j = context;
-    uw_routine test = uw_compile_test(j->arena, j->claim, uw_plain_copy(j->arena, expr, NULL));
-    for (uint32_t stop = 0; stop < j->length; stop++) {
-        int64_t value = 0;
-        load_stop(j, stop);
-        truths[stop] = uw_run_query(&j->machine, test.code, test.registers, 0, &value) && value;
-    }
-}
-
-static bool is_accepted(judge *j) {
-    uw_components components = uw_find_components(j->arena, (uint32_t)j->nodes.members.count, j->links);
-    bool accepted = false;
-    for (uint32_t i = 0; i < components.count; i++)
-        accepted |= components.accepts[i];
-    uw_lasso lasso = {j->length, j->loop, evaluate_along, j};
-    return accepted && !(j->claim->formula && uw_holds_on_lasso(j->arena, j->claim->formula, &lasso));
 }
 
 static const char *cycle_message(judge *j) {
@@ -236,9 +239,9 @@ static bool try_judging(judge *j) {
     follow(j);
     if (j->course.is_whole && j->course.stops.count) {
         const char *flaw = find_loop(j);
-        bool seeks_cycle = j->said.has_cycle && !flaw;
+        bool seeks_cycle = j->said.has_cycle && !flaw && j->loop != NOWHERE;
         bool is_done = run_claim(j, seeks_cycle);
-        if (is_done && seeks_cycle && j->loop != NOWHERE && is_accepted(j))
+        if (is_done && seeks_cycle && is_accepted(j))
             j->judgement = (uw_judgement){UW_CYCLE, cycle_message(j), NULL, j->course.starved};
         else if (is_done && j->judgement.verdict == UW_OK && j->said.has_cycle)
             j->judgement.message = flaw ? flaw : "the property holds on it";

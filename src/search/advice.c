@@ -1,7 +1,6 @@
 /* What a newcomer would want to be told about an answer. None of it changes a verdict, and each extra search
  * is given up after a time in proportion to the answer's own. */
 #include "base/host.h"
-#include "property/course.h"
 #include "search/checker.h"
 
 /* In seconds, and as multiples of the answer's time. To prove a stronger formula takes a whole search; the
@@ -13,18 +12,13 @@ enum { LONGEST_QUOTE = 60 };
 
 /* ---- Starving ---- */
 
-void uw_advise_on_starving(uw_checker *c, uw_claim *claim, uw_threads starved, double seconds,
-                           uw_property_result *property) {
-    const char **names = UW_NEW_ARRAY(c->arena, const char *, starved.count);
-    for (uint32_t i = 0; i < starved.count; i++)
-        names[i] = uw_format(c->arena, "%s", starved.items[i].thread);
-    property->starved = names;
-    property->starved_count = starved.count;
-    const char *who = uw_threads_text(c->arena, starved);
-    uw_ask(c, (uw_question){claim, true, least_patience_for_fairness + patience_for_fairness * seconds});
+static void advise_on_starving(uw_checker *c, const uw_answered_claim *answered,
+                               uw_property_result *property) {
+    uw_ask(c, (uw_question){answered->claim, true,
+                            least_patience_for_fairness + patience_for_fairness * answered->seconds});
     property->if_fair = c->search.verdict;
     property->advice = uw_format(
-        c->arena, "The cycle starves %s. %s", who,
+        c->arena, "The cycle starves %s. %s", answered->starved,
         property->if_fair == UW_OK ? "With --fair, which rules that out, the property holds."
         : property->if_fair == UW_INCOMPLETE
             ? "--fair rules that out; a short search did not settle whether the property then holds."
@@ -165,14 +159,20 @@ static void doubt_progress(uw_checker *c, const uw_claim *claim, double seconds)
                    (unsigned)parked.pid, parked.point->unit->name);
 }
 
-bool uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds) {
-    if (claim->formula)
-        return doubt_formula(c, claim, seconds);
-    bool is_blocked = claim->property->kind == UW_PROPERTY_NEVER && c->search.totals.transitions == 1;
-    if (is_blocked)
+void uw_advise(uw_checker *c, const uw_answered_claim *answered, uw_property_result *property) {
+    const uw_claim *claim = answered->claim;
+    c->property = property;
+    if (answered->starved)
+        advise_on_starving(c, answered, property);
+    if (property->verdict != UW_OK)
+        return;
+    if (claim->formula) {
+        property->is_vacuous = doubt_formula(c, claim, answered->seconds);
+    } else if (claim->property->kind == UW_PROPERTY_PROGRESS) {
+        doubt_progress(c, claim, answered->seconds);
+    } else if (claim->property->kind == UW_PROPERTY_NEVER && answered->transitions == 1) {
+        property->is_vacuous = true;
         uw_warning(c->diagnostics, claim->property->at,
                    "the claim blocks in the first state, so it follows no run, and holds only vacuously");
-    if (claim->property->kind == UW_PROPERTY_PROGRESS)
-        doubt_progress(c, claim, seconds);
-    return is_blocked;
+    }
 }

@@ -23,7 +23,7 @@ typedef struct {
     uw_checker checker;
     uw_machine machine; /* for reading final states */
     UW_LIST(uw_property_result) properties;
-    UW_LIST(uw_claim *) claims; /* by property; NULL where there is none */
+    UW_LIST(uw_answered_claim) claims; /* by property; all zeros where there is none */
 } job;
 
 /* ---- One property ---- */
@@ -88,18 +88,27 @@ static void check_safety(job *j, uw_property_result *property) {
         list_outcomes(c, &j->machine);
 }
 
-static void check_claim(uw_checker *c, uw_claim *claim, uw_property_result *property) {
-    if (claim->refusal) {
-        property->advice = claim->refusal;
+static void note_starved(uw_arena *arena, uw_threads starved, uw_property_result *property) {
+    const char **names = UW_NEW_ARRAY(arena, const char *, starved.count);
+    for (uint32_t i = 0; i < starved.count; i++)
+        names[i] = uw_format(arena, "%s", starved.items[i].thread);
+    property->starved = names;
+    property->starved_count = starved.count;
+}
+
+static void check_claim(uw_checker *c, uw_answered_claim *answered, uw_property_result *property) {
+    if (answered->claim->refusal) {
+        property->advice = answered->claim->refusal;
         return;
     }
     double started = uw_clock();
-    uw_judgement judgement = answer(c, (uw_question){.claim = claim, .fair = c->options->fair}, property);
-    double seconds = uw_clock() - started;
-    if (property->verdict == UW_OK) {
-        property->is_vacuous = uw_doubt_success(c, claim, seconds);
-    } else if (judgement.starved.count) {
-        uw_advise_on_starving(c, claim, judgement.starved, seconds, property);
+    uw_judgement judgement =
+        answer(c, (uw_question){.claim = answered->claim, .fair = c->options->fair}, property);
+    answered->seconds = uw_clock() - started;
+    answered->transitions = c->search.totals.transitions;
+    if (judgement.starved.count) {
+        note_starved(c->arena, judgement.starved, property);
+        answered->starved = uw_threads_text(c->arena, judgement.starved);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
         uw_position at = uw_position_shown(c->search.endless->options.items[0].edge->node->at);
         property->advice =
@@ -150,7 +159,7 @@ static void select_property(job *j, const char *name, const uw_property *propert
                           : NULL;
     if (claim)
         warn_of_process_count(c, claim);
-    UW_PUSH(c->arena, j->claims, claim);
+    UW_PUSH(c->arena, j->claims, (uw_answered_claim){.claim = claim});
     UW_PUSH(
         c->arena, j->properties,
         (uw_property_result){
@@ -190,8 +199,11 @@ static void check(void *context) {
     if (checks_safety)
         check_safety(j, j->properties.items);
     for (uint32_t i = 0; i < j->claims.count; i++)
-        if (j->claims.items[i])
-            check_claim(c, j->claims.items[i], &j->properties.items[i]);
+        if (j->claims.items[i].claim)
+            check_claim(c, &j->claims.items[i], &j->properties.items[i]);
+    for (uint32_t i = 0; i < j->claims.count; i++) /* Last, so that it takes no time from a verdict. */
+        if (j->claims.items[i].claim)
+            uw_advise(c, &j->claims.items[i], &j->properties.items[i]);
     result->totals.seconds = uw_clock() - c->started;
     result->properties = j->properties.items;
     result->property_count = j->properties.count;

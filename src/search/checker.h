@@ -37,13 +37,16 @@ void uw_ask(uw_checker *c, uw_question question);
 uw_judgement uw_confirm(uw_checker *c, uw_question question);
 void uw_release_findings(uw_checker *c);
 
-/* ---- advice.c: each may search again. `seconds` is how long the answer took. ---- */
+/* A claim, and what is remembered of its answer until every property has one. */
+typedef struct {
+    uw_claim *claim;
+    double seconds;
+    uint64_t transitions;
+    const char *starved; /* the threads, in words */
+} uw_answered_claim;
 
-/* Warns if the claim holds for a reason that its author is unlikely to have meant. Returns whether it, or a
- * part, holds vacuously. */
-bool uw_doubt_success(uw_checker *c, uw_claim *claim, double seconds);
-/* Says whether fairness would mend a cycle that starves these threads. */
-void uw_advise_on_starving(uw_checker *c, uw_claim *claim, uw_threads starved, double seconds,
-                           uw_property_result *property);
+/* advice.c: warns if the claim holds for a reason that its author is unlikely to have meant, and says whether
+ * fairness would mend a cycle that starves some threads. It may search again. */
+void uw_advise(uw_checker *c, const uw_answered_claim *answered, uw_property_result *property);
 
 #endif
