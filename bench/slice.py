@@ -62,7 +62,8 @@ def many_procedures(lines: int) -> Iterator[str]:
     count = lines // 6
     yield "begin"
     for i in range(count):
-        yield f"  proc p{i}(k) is\n    x{i + 1} = x{i} + k;\n    y{i} = k;\n    if k > 0 then call p{i // 2}(k - 1) end\n  end;"
+        yield f"  proc p{i}(k) is\n    x{i + 1} = x{i} + k;\n    y{i} = k;"
+        yield f"    if k > 0 then call p{i // 2}(k - 1) end\n  end;"
     yield "  x0 = 1; par {"
     yield from (f"    call p{i}(2);" for i in range(count))
     yield f"  }} {{ assert x{count} < 9 }}\nend"

@@ -100,9 +100,10 @@ static uint32_t gate_of(linker *l, gate *gates, uint32_t body) {
 static bool find_calls(linker *l, const uw_access_list *all, uw_id_list accesses, uw_id_list *found) {
     l->mark++;
     for (uint32_t i = 0; i < accesses.count + found->count; i++) {
-        const uw_access *access = i < accesses.count ? &all->items[accesses.items[i]] : NULL;
-        uint32_t spot = access ? access->spot : found->items[i - accesses.count];
-        if (spot == UW_NONE || (access && access->is_argument) || !is_foreign(l, spot) ||
+        bool is_argument = i < accesses.count && all->items[accesses.items[i]].is_argument;
+        uint32_t spot =
+            i < accesses.count ? all->items[accesses.items[i]].spot : found->items[i - accesses.count];
+        if (spot == UW_NONE || is_argument || !is_foreign(l, spot) ||
             l->marks[l->g->spots[spot].home] == l->mark)
             continue;
         l->marks[l->g->spots[spot].home] = l->mark;

@@ -68,17 +68,18 @@ uw_exposure *uw_find_exposure(const uw_graph *g) {
             UW_PUSH(g->arena, origins, (uw_pair){option->edge->id, (*point)->id});
     }
     x->origins = uw_digraph_from(g->arena, model->edges.count, origins);
-    UW_EACH (edge, model->edges) {
-        const uw_edge *leaving = leaving_edge(g, *edge);
-        const uw_point *body = uw_edge_action(*edge)->body;
+    for (uint32_t id = 0; id < model->edges.count; id++) {
+        const uw_edge *edge = model->edges.items[id];
+        const uw_edge *leaving = leaving_edge(g, edge);
+        const uw_point *body = uw_edge_action(edge)->body;
         const uw_point *target = body ? body : leaving->target;
-        const uw_action *action = uw_edge_action(*edge);
-        bool hands_over = action->kind == UW_DO_SEND && g->facts->of_edge[(*edge)->id].may_rendezvous;
-        if (!target || !x->origins.of[(*edge)->id].count)
+        const uw_action *action = uw_edge_action(edge);
+        bool hands_over = action->kind == UW_DO_SEND && g->facts->of_edge[id].may_rendezvous;
+        if (!target || !x->origins.of[id].count)
             continue;
         if (body || leaving->inner || (leaving->keeps_control && !hands_over && !lets_go[target->id])) {
-            x->held_to[(*edge)->id] = target;
-            UW_PUSH(g->arena, arrivals, (uw_pair){target->id, (*edge)->id});
+            x->held_to[id] = target;
+            UW_PUSH(g->arena, arrivals, (uw_pair){target->id, id});
         } else {
             x->is_open[target->id] = true;
         }

@@ -26,9 +26,12 @@ static void add_fixed_vertices(uw_graph *g) {
     for (uint32_t spot = 0; spot < g->flow->spots.count; spot++)
         for (unsigned aspect = 0; aspect < UW_ASPECTS; aspect++)
             uw_add_vertex(g, (uw_vertex_info){.spot = aspect == UW_ARRIVAL ? UW_NONE : spot});
-    g->first_values = add_junctions(g, model->variables.count, NULL);
-    UW_EACH (global, model->globals)
-        g->vertices.items[g->first_values + (*global)->id].variable = model->named_by_pid ? *global : NULL;
+    g->first_values = g->vertices.count;
+    UW_EACH (variable, model->variables) {
+        bool is_declared_outside = model->named_by_pid && !(*variable)->owner;
+        uw_add_vertex(g,
+                      (uw_vertex_info){.spot = UW_NONE, .variable = is_declared_outside ? *variable : NULL});
+    }
     g->first_labels = add_junctions(g, g->flow->label_spots.count, NULL);
     g->first_formulas = add_junctions(g, model->properties.count, NULL);
     g->first_stances = add_junctions(g, model->units.count, "where its process stands can be observed");

@@ -253,7 +253,8 @@ static bool is_needless_part(const pruner *p, const uw_node *whole, uint32_t par
 static uw_node *without_idle_braces(const pruner *p, uw_node *node) {
     bool has_braces = node->kind == UW_NODE_ATOMIC || node->kind == UW_NODE_D_STEP ||
                       node->kind == UW_NODE_BLOCK || node->kind == UW_NODE_INLINE;
-    uw_node_list inside = has_braces ? node->children.items[0]->children : (uw_node_list){0};
+    uw_node_list inside =
+        has_braces && node->children.count ? node->children.items[0]->children : (uw_node_list){0};
     if (inside.count != 1 || !kept(inside.items[0])->stands_in || inside.items[0]->labels.count ||
         !p->cut->model->named_by_pid)
         return node;

@@ -127,6 +127,9 @@ static void link_rendezvous(uw_graph *g, uint32_t spot, const uw_static_footprin
     bool sends = g->spots[spot].node->action.kind == UW_DO_SEND;
     if (sends && !notices_absent_partner(g, spot, has_else))
         return;
+    /* With atomic control and another option open, a receiver meets no sender. A dropped step may take it. */
+    if (!sends && g->spots[spot].atomic != UW_NONE && g->spots[spot].choice != UW_NONE)
+        need(g, uw_vertex(spot, UW_TEXT), g->first_stances + g->spots[spot].unit->id);
     UW_EACH (site, step->control.sites) {
         if (sends)
             need(g, uw_vertex(spot, UW_TEXT), g->first_readiness + *site);

@@ -100,6 +100,8 @@ static const rule promela[] = {
     {'T', 2, 0, IN_LOOP, "if\n:: $c; break\n:: else\nfi"},
     {'T', 8, ATOMIC, SHALLOW, "atomic {\n$G; $S\n}"},
     {'T', 4, ATOMIC, SHALLOW, "atomic {\n$s = $v; $S; $s = $v\n}"},
+    {'T', 4, ATOMIC | RENDEZVOUS, ANYWHERE, "atomic {\n$G; $A; if\n:: z?$s\n:: $G\nfi; $A\n}"},
+    {'T', 2, ATOMIC | RENDEZVOUS, ANYWHERE, "if\n:: z!$v\n:: else; $A\nfi"},
     {'T', 3, D_STEP, ANYWHERE, "skip; d_step {\n$c; $A; $A\n}"},
     {'T', 2, D_STEP, ANYWHERE, "$A; d_step {\nif\n:: $c; $A\n:: $A\nfi; $A\n}"},
     {'T', 4, UNLESS, SHALLOW, "{\n$S\n} unless {\n$G; $S\n}"},
@@ -279,7 +281,9 @@ static void put_text(writer *w, const char *text) {
 
 static const char *generate(const rule *rules, uw_arena *arena, uint64_t seed, unsigned probe) {
     writer w = {.rules = rules, .text.arena = arena, .random = {seed}, .probe = probe};
-    w.features = below(&w, FEATURES) & (below(&w, FEATURES) | below(&w, FEATURES));
+    w.features = below(&w, FEATURES);
+    w.features |= below(&w, FEATURES);
+    w.features &= below(&w, FEATURES);
     put_text(&w, "$R");
     return uw_text_string(&w.text);
 }

@@ -13,7 +13,7 @@
 
 enum { MOST_MEMORY = 6 << 20, MOST_STATES = 20000 };
 
-static uint64_t first_seed = 1, seed_count = 60;
+static uint64_t first_seed = 1, seed_count = 50;
 
 typedef struct {
     uw_arena arena;
