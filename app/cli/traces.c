@@ -161,6 +161,10 @@ static void print_counts(const uw_traces_result *result) {
         put_count(stdout, result->failures, "statement");
         fputs(" that can fail", stdout);
     }
+    if (flags.unroll.given) {
+        fputs("; each loop makes ", stdout);
+        put_count(stdout, flags.unroll.value, "turn");
+    }
     if (result->groups > 1)
         printf("; %" PRIu32 " groups of threads share nothing", result->groups);
     printf(" (%.2f s)\n", result->seconds);

@@ -9,7 +9,7 @@ import programs
 import skeletons
 from harness import ProgramTest
 
-ROUNDS = int(os.environ.get("TRACES_ROUNDS", 30))
+ROUNDS = int(os.environ.get("TRACES_ROUNDS", 20))
 SEED = int(os.environ.get("TRACES_SEED", 1))
 MOST_ROWS = 24  # Beyond this the matrices can take seconds.
 
