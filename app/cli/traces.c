@@ -195,7 +195,8 @@ static void print_advice(const command *c, const listing *l, const uw_traces_res
     }
 }
 
-static void print_result(const command *c, const listing *l, const uw_traces_result *result) {
+static void print_result(const command *c, const listing *l, const uw_traces_result *result,
+                         const char *trail_path) {
     fputs(l->sections_opened ? "\n" : "", stdout);
     for (size_t i = 0; i < result->geometry_count; i++)
         print_geometry(&result->geometries[i], flags.matrices);
@@ -208,6 +209,11 @@ static void print_result(const command *c, const listing *l, const uw_traces_res
     }
     print_counts(result);
     print_advice(c, l, result);
+    if (trail_path) {
+        printf("Replay the %s with: unweave run ", result->verdict == UW_DEADLOCK ? "deadlock" : "failure");
+        put_shell_word(stdout, trail_path);
+        putchar('\n');
+    }
 }
 
 /* ---- For programs ---- */
@@ -273,14 +279,13 @@ static int report(const command *c, listing *l, const uw_traces_result *result, 
     clear_progress(l);
     if (!result && !(c->json && l->sections_opened))
         return reject(c, diagnostics);
-    char *trail_path = result && result->counterexample && c->trail
-                           ? save_trail(c, result->counterexample->trail, diagnostics)
-                           : NULL;
+    char *trail_path =
+        result && result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
     if (c->json)
         finish_json(l, result ? result_as_json(result, trail_path) : json_answer(UW_REJECTED, UW_LIMIT_NONE),
                     result && result->outcomes, diagnostics);
     else
-        print_result(c, l, result);
+        print_result(c, l, result, trail_path);
     print_diagnostics(diagnostics);
     free(trail_path);
     return status_of(result ? result->verdict : UW_REJECTED);

@@ -59,6 +59,32 @@ void uw_go_to_vertex(uw_exploration *x, uint32_t vertex) {
         uw_stepper_check_fault(x->stepper);
 }
 
+uw_trace uw_trace_of(const uw_graph *g, uw_schedule_writer *writer, const uw_indices *labels,
+                     uw_verdict verdict) {
+    writer->text.size = 0;
+    UW_EACH (label, *labels) {
+        size_t length = 0;
+        const uw_labelled_move *moves = uw_graph_label(g, *label, &length);
+        for (size_t i = 0; i < length; i++)
+            uw_schedule_add(writer, g->letters.items[moves[i].letter]->thread, moves[i].move);
+    }
+    const char *schedule = uw_schedule_finish(writer);
+    return (uw_trace){.schedule = schedule, .size = writer->text.size, .verdict = verdict};
+}
+
+/* The first violation is kept at once: a limit, or a shorter bound, may come before the next chance. */
+static void set_ending(explorer *e, uint32_t v, uw_verdict ending, uint32_t tag) {
+    uw_graph *g = &e->x->graph;
+    g->vertices.items[v].ending = ending;
+    g->vertices.items[v].tag = tag;
+    if (ending != UW_OK && !e->pool->task->violation) {
+        uw_indices labels = {0};
+        uw_schedule_writer writer = {.text.arena = &e->pool->arena};
+        uw_graph_path(g, v, &labels);
+        uw_task_note_violation(e->pool->task, ending, uw_trace_of(g, &writer, &labels, ending).schedule);
+    }
+}
+
 static const char *thread_of(const explorer *e, const uw_transition *t) {
     const uw_stepper *s = e->x->stepper;
     return e->x->graph.letters.items[s->pieces.items[t->last_piece].spelling.letter]->thread;
@@ -84,8 +110,7 @@ static void add_arc(explorer *e, uint32_t from, uint32_t holders, uint32_t index
         uint32_t cause[] = {t->failure, s->facts.items[s->label.items[s->label.count - 1].letter].edge->id};
         make_key(e, failure_mark, 0, cause, sizeof cause);
         uint32_t to = uw_graph_link(g, from, s->label.items, s->label.count, e->key.items, e->key.count);
-        g->vertices.items[to].ending = t->failure;
-        g->vertices.items[to].tag = to;
+        set_ending(e, to, t->failure, to);
         return;
     }
     UW_EACH (sleeper, e->asleep) {
@@ -117,10 +142,9 @@ static bool expand(explorer *e, uint32_t v, bool may_go_on) {
     size_t size = 0;
     const uint8_t *state = state_of(g, v, &size);
     uw_find_transitions(s, state, size);
-    if (!s->transitions.count && !s->is_endless) {
-        g->vertices.items[v].ending = uw_is_proper_end(&s->machine) ? UW_OK : UW_DEADLOCK;
-        g->vertices.items[v].tag = uw_intern(e->pool->task, e->last_states, state, size, NULL);
-    }
+    if (!s->transitions.count && !s->is_endless)
+        set_ending(e, v, uw_is_proper_end(&s->machine) ? UW_OK : UW_DEADLOCK,
+                   uw_intern(e->pool->task, e->last_states, state, size, NULL));
     if (!may_go_on || !s->transitions.count)
         return !s->transitions.count && !s->is_endless;
     suggest_pair(e, s->transitions.items, s->transitions.items + s->transitions.count - 1, false);
@@ -202,7 +226,7 @@ static bool make_pass(explorer *e, const uw_program *program) {
     make_key(e, 0, 0, s->machine.state.items, s->machine.state.count);
     e->x->graph = uw_graph_new(e->pool, e->key.items, e->key.count);
     if (!starts)
-        e->x->graph.vertices.items[0].ending = uw_fault_verdict(s->machine.fault.kind);
+        set_ending(e, 0, uw_fault_verdict(s->machine.fault.kind), 0);
     return search(e);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
 const uw_program *uw_compile_for_traces(uw_pool *pool);
 /* It lies in a pool that is left open. The endings' tags number their states. */
 uw_exploration *uw_explore(uw_task *task, const uw_program *program);
+/* The schedule lies in the writer, whose text is replaced. */
+uw_trace uw_trace_of(const uw_graph *g, uw_schedule_writer *writer, const uw_indices *labels,
+                     uw_verdict verdict);
 /* Puts the machine in the state of a vertex that is no failure. */
 void uw_go_to_vertex(uw_exploration *x, uint32_t vertex);
 

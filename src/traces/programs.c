@@ -48,29 +48,16 @@ bool uw_each_path(const uw_exploration *x,
     return goes_on;
 }
 
-static uw_trace trace_of(reporter *r, const uw_indices *labels, uw_verdict verdict) {
-    const uw_graph *g = &r->x->graph;
-    r->writer.text.size = 0;
-    UW_EACH (label, *labels) {
-        size_t length = 0;
-        const uw_labelled_move *spelling = uw_graph_label(g, *label, &length);
-        for (size_t i = 0; i < length; i++)
-            uw_schedule_add(&r->writer, g->letters.items[spelling[i].letter]->thread, spelling[i].move);
-    }
-    const char *schedule = uw_schedule_finish(&r->writer);
-    return (uw_trace){.schedule = schedule, .size = r->writer.text.size, .verdict = verdict};
-}
-
 static bool list_class(void *context, const uw_indices *labels, uint32_t end) {
     reporter *r = context;
-    uw_trace trace = trace_of(r, labels, UW_OK);
+    uw_trace trace = uw_trace_of(&r->x->graph, &r->writer, labels, UW_OK);
     trace.outcome_index = r->outcomes[r->x->graph.vertices.items[end].tag];
     trace.outcome = &r->published[trace.outcome_index].globals;
     uw_task_list(r->pool->task, &trace);
     return --r->wanted > 0;
 }
 
-/* Counts the deadlocks or the failures, notes the first, and lists up to `most`. */
+/* Counts the deadlocks or the failures, and lists up to `most`. */
 static uint64_t go_through_violations(reporter *r, bool deadlocks, uint64_t most) {
     const uw_graph *g = &r->x->graph;
     bool *is_seen = uw_pool_counted(r->pool, g->vertices.count, sizeof *is_seen);
@@ -82,13 +69,11 @@ static uint64_t go_through_violations(reporter *r, bool deadlocks, uint64_t most
             is_seen[vertex->tag])
             continue;
         is_seen[vertex->tag] = true;
-        if (count++ && count > most)
+        if (++count > most)
             continue;
         uw_graph_path(g, v, &labels);
-        uw_trace trace = trace_of(r, &labels, vertex->ending);
-        uw_task_note_violation(r->pool->task, trace.verdict, trace.schedule);
-        if (count <= most)
-            uw_task_list(r->pool->task, &trace);
+        uw_trace trace = uw_trace_of(&r->x->graph, &r->writer, &labels, vertex->ending);
+        uw_task_list(r->pool->task, &trace);
     }
     return count;
 }

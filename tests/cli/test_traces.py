@@ -98,6 +98,11 @@ class Counting(TracesTest):
         self.assertEqual(self.counts(LOOPS, "--unroll", 60), (str(math.comb(120, 60)), 0))
         self.assertEqual(self.counts("#sem s 11\n" + ring(12, "Ps.P{a}.P{b}.V{a}.V{b}.Vs")), (2**12 - 2, 0))
 
+    def test_a_room_for_two(self):
+        """The answers are those of skeletons.Space."""
+        for guests, classes in (4, 30), (5, 115), (6, 536):
+            self.assertEqual(self.counts("#sem s 2\n" + ring(guests, "Ps.P{a}.V{a}.P{b}.V{b}.Vs")), (classes, 0))
+
     def test_a_count_is_a_string_only_above_2_to_the_53(self):
         self.assertEqual(self.counts(ring(53, "P{a}.V{a} | P{a}.V{a}")), (2**53, 0))
         self.assertEqual(self.counts(ring(54, "P{a}.V{a} | P{a}.V{a}")), (str(2**54), 0))
@@ -284,6 +289,12 @@ class Programs(TracesTest):
         self.assertIn("go on past 100 steps", self.call("traces", "m.par").stdout)
         answer = self.traces("par { while T do skip end } { assert 0 }", name="m.par")
         self.assertEqual((answer["verdict"], answer["bound"]), ("assertion", 100))
+
+    def test_a_limit_does_not_lose_a_failure(self):
+        text = "array a[100]; x = choose(0, 1); assert x; par-for (i in 0..99) { a[i] = y; y = i }"
+        answer = self.traces(text, "--memory", "2M", name="m.par")
+        self.assertEqual((answer["verdict"], answer["limit"], answer["classes"]), ("assertion", "memory", None))
+        self.assertEqual(self.ask("run", answer["trail"])["verdict"], "assertion")
 
     def test_a_bound_that_no_run_passes(self):
         for steps, expected in (3, ("ok", 2, None)), (2, ("incomplete", 0, 2)):
