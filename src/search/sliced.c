@@ -14,7 +14,7 @@
 
 /* In seconds; as shares of the time so far, or of the timeout; and as shares of the memory. */
 static const double first_try = 1.0, shortest_try = 0.02;
-static const double usual_share = 1.0 / 16, first_try_by = 0.25, last_try_at = 0.7, last_share = 0.25;
+static const double usual_share = 1.0 / 64, first_try_by = 0.25, last_try_at = 0.7, last_share = 0.25;
 static const double spare_memory = 1.0 / 8, most_memory_in_use = 1.0 / 4;
 
 typedef struct {
