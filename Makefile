@@ -4,7 +4,7 @@ MODELS ?= 60
 SEED ?= 1
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test compare bench lint format clean
+.PHONY: all demo test compare bench extension lint format clean
 
 all:
 	@scripts/need build
@@ -17,7 +17,7 @@ demo: all
 	cd build && ./unweave check ../examples/refcount.pml -DMENDED
 
 test: all
-	@scripts/need test
+	@scripts/need test node
 	@scripts/test-with address,undefined build/asan
 	@scripts/test-with thread build/tsan -L threads
 	@$(MAKE) --no-print-directory compare
@@ -25,13 +25,19 @@ test: all
 compare: all
 	@scripts/need test
 	tests/differential/compare_with_spin.py --first $(SEED) --count $(MODELS)
+	tests/differential/compare_liveness.py --first $(SEED) --count $(MODELS)
 
 bench: all
-	@scripts/need test
+	@scripts/need test bench
 	for script in bench/*.py; do if [ -x "$$script" ]; then "$$script" || exit; fi; done
 
+extension:
+	@scripts/need node
+	@mkdir -p build
+	npm run --silent extension
+
 lint:
-	@scripts/need build test lint
+	@scripts/need build test lint node
 	@scripts/lint
 
 format:

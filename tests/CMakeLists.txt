@@ -25,3 +25,6 @@ foreach(source ${PROGRAM_TESTS})
   add_test(NAME cli_${name} COMMAND Python3::Interpreter -B ${source})
   set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT UNWEAVE=$<TARGET_FILE:unweave>)
 endforeach()
+
+add_test(NAME editors COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(editors PROPERTIES ENVIRONMENT UNWEAVE=$<TARGET_FILE:unweave>)

@@ -25,7 +25,8 @@ static void make(uw_session *s, uw_choice choice) {
     uw_play_recorded(s);
 }
 
-/* The thread's first move that says the same as the old act, or with no `edge` that says something new. */
+/* The first move of the thread, or of any, that says the same as the old act, or with no `edge` that says
+ * something new. */
 static bool find_move(const follower *f, uint32_t thread, const uw_edge *edge, const uw_act_detail *detail,
                       uw_choice *choice) {
     uw_player *p = &f->r->s->live;
@@ -36,19 +37,21 @@ static bool find_move(const follower *f, uint32_t thread, const uw_edge *edge, c
         bool fits = edge ? strcmp(text, edge->text) == 0 && move.partner == detail->partner &&
                                choice->within <= move.span
                          : !uw_names_get(&f->old_texts, text);
-        if (fits && uw_thread_of_move(p, i) == thread &&
+        if (fits && (thread == UW_NOBODY || uw_thread_of_move(p, i) == thread) &&
             (!edge || !move.picks || uw_hash_picks(&p->machine, move.picks) == detail->picks))
             return true;
     }
     return false;
 }
 
-/* New statements may have given another thread control. */
+/* New statements may have given another thread control, or come before this one is started. */
 static bool make_new_step(follower *f, uint32_t thread) {
     uw_session *s = f->r->s;
     uw_choice choice;
     if (uw_player_offer(&s->live) && s->live.machine.holder != UW_NOBODY)
         thread = uw_thread_of_move(&s->live, 0);
+    else if (uw_find_frame(f->r->scratch, &s->live.machine, s->cast.threads.items[thread], 0) == UW_NOBODY)
+        thread = UW_NOBODY;
     if (!find_move(f, thread, NULL, NULL, &choice))
         return false;
     make(s, choice);

@@ -61,7 +61,11 @@ class Trails(ProgramTest):
         answers = {path.name: self.ask("run", path) for path in saved.glob("*.uwt")}
         self.assertEqual(
             {name: (answer["verdict"], answer["steps"]) for name, answer in answers.items()},
-            {"v1-refcount.uwt": ("assertion", 5), "v1-transfer.uwt": ("deadlock", 5)},
+            {
+                "v1-airline-edited.uwt": ("assertion", 46),
+                "v1-refcount.uwt": ("assertion", 5),
+                "v1-transfer.uwt": ("deadlock", 5),
+            },
         )
 
     def test_a_bad_file_says_what_is_wrong_with_it(self):

@@ -146,7 +146,8 @@ static uw_expr *parse_operand(uw_cursor *c) {
                uw_find_operator(c, temporal_prefixes)) {
         uw_expr_kind kind = uw_find_operator(c, temporal_prefixes)->kind;
         uw_take(c);
-        expr = uw_expr_new(c->arena, kind, first->at, parse_operand(c), NULL);
+        uw_expr *operand = parse_operand(c);
+        expr = uw_expr_new(c->arena, kind, uw_span_from(c, first), operand, NULL);
     } else if (uw_sees_any(c, truths)) {
         expr->value = (*uw_take(c)->text | 0x20) == 't';
     } else if (uw_accept(c, "*")) {

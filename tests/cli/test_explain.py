@@ -1,0 +1,103 @@
+"""explain: the shortened run, the slice and the race."""
+import json
+import re
+import unittest
+
+from harness import ROOT, ProgramTest
+
+
+class Explain(ProgramTest):
+    def explain(self, text, schedule=None, name="m.par", *flags):
+        verb = ["run", "--schedule", schedule] if schedule else ["check"]
+        failure = self.ask(*verb, self.save(name, text), "--trail", "t.uwt", *flags)["verdict"]
+        answer = json.loads(
+            self.call("explain", "t.uwt", "--trail", "short.uwt", "--twin", "twin.uwt", "--json").stdout
+        )
+        short = self.ask("run", "short.uwt")
+        self.assertEqual((short["verdict"], short["steps"]), (failure, answer["steps"]))
+        if answer["races"]:
+            self.assertIn(self.ask("run", "twin.uwt")["verdict"], ("ok", "incomplete"))
+        return answer
+
+    def race(self, answer):
+        return [(answer["races"][0][side]["thread"], answer["races"][0][side]["text"]) for side in ("first", "second")]
+
+    def test_the_airline_race_is_a_test_and_a_sale(self):
+        text = (ROOT / "examples/airline.par").read_text()
+        seeds = [
+            seed for seed in range(40) if self.ask("run", self.save("m.par", text), "--seed", seed)["verdict"] != "ok"
+        ]
+        self.assertGreater(len(seeds), 5)
+        for seed in seeds[:6]:
+            (tester, test), (seller, sale) = self.race(self.explain(text, "0", "m.par", "--seed", seed))
+            self.assertEqual((test, sale), ("if seats > 0: true", "seats = seats - 1"))
+            self.assertNotEqual(tester, seller)
+
+    def test_check_ends_with_the_short_form(self):
+        self.assertEqual(len(self.ask("check", ROOT / "examples/airline.par")["explanation"]["races"]), 1)
+
+    def test_bystanders_and_idle_turns_go(self):
+        text = """byte x, noise;
+            active proctype a() { do :: skip :: break od; x = 1; assert(x == 1) }
+            active proctype b() { x = 2 }
+            active proctype c() { do :: noise++ od }"""
+        answer = self.explain(text, "2*9 0*7 2 0:1 2 0 2 1 2 0", "m.pml")
+        self.assertEqual((answer["steps"], answer["switches"], answer["lines"]), (4, 2, [2, 3]))
+
+    def test_steps_are_reordered_to_few_switches(self):
+        answer = self.explain("par { a = 1; b = 2; c = 3 } { d = 1; e = 2; f = 3 }; assert false", "0.1 0.2 " * 3)
+        self.assertEqual((answer["original_switches"], answer["switches"]), (6, 2))
+
+    def test_what_only_lets_timeout_fire_is_folded(self):
+        text = (
+            "byte n;\nactive proctype a() { n++; n++; n++; end: false }\nactive proctype b() { timeout; assert(false) }"
+        )
+        self.assertEqual(self.explain(text, name="m.pml")["steps"], 5)
+        self.assertIn("(3 steps, until it cannot move)", self.call("explain", "t.uwt").stdout)
+
+    def test_a_message_leads_to_its_own_send(self):
+        text = """chan c = [2] of { byte };
+            active proctype s() { c!1;
+              c!2 }
+            active proctype r() { byte v; c?v;
+              c?v;
+              assert(v == 1) }"""
+        self.assertEqual(self.explain(text, "0 0 1 1 1", "m.pml")["lines"], [3, 5, 6])
+
+    def test_a_branch_is_a_cause_only_inside_it(self):
+        text = "a = 1;\nb = 1;\nif a then\n y = 1 end;\nif b then\n x = 1 end;\nassert x == 0"
+        answer = self.explain(text)
+        self.assertEqual((answer["lines"], answer["sequential"], answer["races"]), ([2, 5, 6, 7], True, []))
+
+    def test_a_write_that_came_too_late(self):
+        answer = self.explain("par { assert ready } { work = 1; ready = 1 }", "0.1")
+        self.assertEqual(self.race(answer), [("0.1", "assert ready"), ("0.2", "ready = 1")])
+        self.assertEqual((answer["races"][0]["second"]["step"], answer["sequential"]), (None, False))
+
+    def test_the_order_of_two_critical_sections(self):
+        answer = self.explain("par { lock m; x = 1; unlock m } { lock m; x = 2; unlock m }; assert x == 1")
+        self.assertEqual(self.race(answer), [("0.1", "lock m"), ("0.2", "lock m")])
+
+    def test_a_deadlock_has_a_race(self):
+        answer = self.explain((ROOT / "examples/transfer.par").read_text())
+        self.assertEqual([text for _, text in self.race(answer)], ["lock account[from]", "lock account[to]"])
+        self.assertIn(8, answer["lines"])
+
+    def test_a_bug_of_every_order_has_no_race_and_is_not_sequential(self):
+        answer = self.explain("par { x = x + 1 } { x = x + 2 }; assert x == 4")
+        self.assertEqual((answer["races"], answer["swaps_tried"], answer["sequential"]), ([], 1, False))
+
+    def test_claims_and_lassos(self):
+        text = "byte x, y;\nactive [2] proctype p() { y++;\nend: x == 0;\n x++ }\nltl { [] (x < 2) }"
+        answer = self.explain(text, name="m.pml")
+        self.assertEqual((answer["lines"][:2], [text for _, text in self.race(answer)]), ([3, 4], ["x == 0", "x++"]))
+        lasso = self.explain("bit x, y;\nactive proctype p() { do\n:: y = 1 - y od }\nltl { <> x }", name="m.pml")
+        self.assertEqual((lasso["failure_kind"], lasso["races"]), ("cycle", []))
+
+    def test_a_run_that_does_not_fail(self):
+        self.ask("run", self.save("m.par", "x = 1"), "--trail", "t.uwt")
+        self.assertTrue(re.search("does not fail", self.ask("explain", "t.uwt")["errors"][0]["message"]))
+
+
+if __name__ == "__main__":
+    unittest.main()
