@@ -16,7 +16,7 @@ struct seeker {
     void (*on_sheet)(seeker *s, uw_filed_sheet *sheet);
     void (*on_nodes)(seeker *s, uint32_t first, uint32_t end);
     uint32_t word; /* of the debts being weighed */
-    _Alignas(UW_CACHE_LINE) _Atomic size_t taken;
+    _Atomic size_t taken;
     _Atomic size_t swept, removed;
 };
 
@@ -111,7 +111,8 @@ static void sweep(seeker *s, uw_filed_sheet *sheet) {
 static bool sweep_while_it_pays(seeker *s) {
     s->core.count = s->core.graph->nodes;
     do {
-        s->swept = s->removed = 0;
+        s->swept = 0;
+        s->removed = 0;
         if (!for_each_sheet(s, sweep))
             return false;
         s->core.count -= s->removed;

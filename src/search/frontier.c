@@ -171,7 +171,8 @@ void uw_frontier_stop(uw_frontier *frontier, uw_limit limit) {
 
 void uw_frontier_resume(uw_frontier *frontier, uint64_t goal) {
     frontier->goal = goal;
-    frontier->is_on_break = frontier->stopped = false;
+    frontier->is_on_break = false;
+    frontier->stopped = false;
 }
 
 bool uw_frontier_wait(uw_frontier *frontier, double seconds, uw_progress *totals) {

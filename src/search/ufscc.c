@@ -25,7 +25,7 @@ enum { STARTS_AT_A_TIME = 1024, STEPS_BETWEEN_LOOKS = 4096 };
 typedef struct {
     uw_core *core;
     _Atomic bool failed;
-    _Alignas(UW_CACHE_LINE) _Atomic size_t taken;
+    _Atomic size_t taken;
 } splitter;
 
 typedef struct {

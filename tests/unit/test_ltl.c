@@ -13,7 +13,7 @@
 #include "property/lasso.h"
 #include "support.h"
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): only some systems declare it. */
 
 enum { ATOMS = 4, LONGEST_WORD = 7 };
 
@@ -102,18 +102,18 @@ static bool is_open(const uw_automaton *a, const uw_arc *arc, const word *w, uin
 
 /* As a search would see it: only watched arcs count towards a cycle. */
 static bool accepts(uw_arena *arena, const uw_automaton *a, const word *w) {
-    uint32_t *numbers = UW_NEW_ARRAY(arena, uint32_t, (size_t)a->states.count * w->length);
+    uint32_t *numbers = UW_NEW_ARRAY(arena, uint32_t, (size_t)a->states.count * LONGEST_WORD);
     UW_LIST(uint32_t) reached = {0};
     uw_links links = {0};
     UW_PUSH(arena, reached, 0);
     numbers[0] = 1;
     for (uint32_t from = 0; from < reached.count; from++) {
-        const uw_automaton_state *state = &a->states.items[reached.items[from] / w->length];
-        uint32_t at = reached.items[from] % w->length;
+        const uw_automaton_state *state = &a->states.items[reached.items[from] / LONGEST_WORD];
+        uint32_t at = reached.items[from] % LONGEST_WORD;
         if (state->is_end)
             return true;
         UW_EACH (arc, state->arcs) {
-            uint32_t to = arc->target * w->length + after(w, at);
+            uint32_t to = arc->target * LONGEST_WORD + after(w, at);
             if (!is_open(a, arc, w, at))
                 continue;
             if (!numbers[to]) {
