@@ -135,7 +135,8 @@ class Console(ProgramTest):
 
     def test_no_mistyped_command_ends_it(self):
         commands = re.findall(r"^  ([a-z-]+)", self.debug("help", self.save("m.pml", PIPELINE))[0], re.M)
-        words = "0 1 7 -1 99999999999999999999 c v total total[ ( = if all end step write send spawn 1:0 0*3 \x1b é _last".split()
+        words = "0 1 7 -1 99999999999999999999 c v total total[ ( = if all end".split()
+        words += "step write send spawn 1:0 0*3 \x1b é _last".split()
         commands = [command for command in commands if command not in ("quit", "save")] + ["take 0", "step 3"] * 8
         chance = random.Random(1)
         lines = [

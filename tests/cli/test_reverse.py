@@ -63,7 +63,7 @@ class Reversal(ProgramTest):
         self.record(
             "x = 2; begin var v = 7; proc f is x = x - 1 end; while x > 0 do if x == 2 then v = 1 end; call f end end"
         )
-        pairs = {name: stack for name, stack in self.tell("annotate", "t.uwt", "--store")["store"].items()}
+        pairs = self.tell("annotate", "t.uwt", "--store")["store"]
         self.assertEqual(pairs["variables"], {"v": [[16, "1"], [5, "7"]], "x": [[12, "1"], [7, "2"], [0, "0"]]})
         self.assertEqual(pairs["B"], [[11, "F"], [6, "T"]])
         self.assertEqual(pairs["W"], [[14, "T"], [9, "T"], [3, "F"]])
@@ -106,6 +106,11 @@ class Reversal(ProgramTest):
         logged = self.record(text, "--seed", 5, "--log")
         self.assertEqual(logged["schedule"], self.record(text, "--seed", 5)["schedule"])
         self.assertEqual(len(logged["log"][1]["alternatives"]), 20)
+
+    def test_the_manuals_listing(self):
+        shown = re.search(r"invert retries.uwt --store\n(.*?)```", (ROOT / "docs/reversal.md").read_text(), re.S)[1]
+        self.ask("run", ROOT / "examples/retries.par")
+        self.assertEqual(self.call("invert", "retries.uwt", "--store").stdout, shown)
 
     def test_a_program_is_not_a_trail(self):
         self.assertIn("not a trail", self.ask("reverse", self.save("m.par", "skip"))["errors"][0]["message"])

@@ -14,6 +14,7 @@ test("it packages, with every file that its manifest names", async (t) => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "unweave-"));
   t.after(() => fs.rmSync(folder, { recursive: true }));
   const packagePath = path.join(folder, "unweave.vsix");
+  process.chdir(cwd); // vsce looks there, whatever it is told.
   await vsce.createVSIX({ cwd, packagePath, dependencies: false, allowMissingRepository: true, skipLicense: true });
   const named = fs.readFileSync(path.join(cwd, "package.json"), "utf8").match(/(?<="\.\/)[^"]+/g);
   assert.ok(named.length >= 3);
