@@ -96,8 +96,10 @@ static void derive_sequence(deriver *d, uw_derived *made) {
         const uw_node *child = children.items[d->inverted ? children.count - 1 - i : i];
         if (stays_first(child))
             continue;
-        /* As an option's guard, a choice would bring its `else` among the other options. */
-        if (!d->generates && !made->node.children.count && children.count > 1 && child->children.count)
+        /* As an option's guard, a choice would bring its `else` among the other options; and no block may
+         * open with a label. */
+        if (!d->generates && !made->node.children.count && children.count > 1 &&
+            (child->children.count || child->labels.count))
             add_child(d, made, uw_node_new(d->arena, UW_NODE_SKIP, child->at));
         add_child(d, made, child);
     }

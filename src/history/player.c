@@ -237,7 +237,7 @@ uw_acts uw_acts_of_trail(uw_player *p, uw_arena *arena, const uw_trail *trail) {
 uw_trail uw_trail_of_acts(uw_player *p, uw_arena *arena, uw_acts acts) {
     uw_trail trail = {.model = p->machine.program->model,
                       .ignore_assertions = p->machine.program->options.ignore_assertions};
-    uw_schedule_writer writer = {.text.arena = arena, .thread.arena = arena};
+    uw_schedule_writer writer = {.text.arena = arena};
     uw_player_restart(p);
     UW_EACH (act, acts) {
         uw_choice choice;

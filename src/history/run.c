@@ -267,7 +267,7 @@ uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *opt
                 .owned = owned,
                 .budget.limit = UINT64_MAX,
                 .output.arena = arena,
-                .schedule = {.text.arena = arena, .thread.arena = arena}};
+                .schedule.text.arena = arena};
     bool ran = uw_attempt(arena, diagnostics, run, &r);
     uw_machine_free(&r.machine);
     uw_aux_free(&r.store);

@@ -22,9 +22,9 @@ uw_position uw_schedule_position(uw_arena *arena, const uw_schedule_reader *read
 /* Reports the first malformed word, if there is one. */
 bool uw_schedule_is_well_formed(uw_arena *arena, const char *schedule, uw_diagnostics *diagnostics);
 
-/* Start with both texts' arenas set. */
+/* Start with the text's arena set. */
 typedef struct {
-    uw_text text, thread;
+    uw_text text;
     size_t word; /* where the last one starts */
     uint64_t choice, repeats;
 } uw_schedule_writer;

@@ -5,27 +5,35 @@
 
 enum { FIRST_SIZE = 256 };
 
-/* The new room is not cleared, so that it takes no memory until it is used. */
-static void *enlarge(uw_aux_store *store, void *block, size_t *size, uint64_t wanted) {
+/* The size to grow a block to, or 0 if that is too much. The new room is not cleared, so that it takes no
+ * memory until it is used. */
+static size_t larger_size(const uw_aux_store *store, size_t size, uint64_t wanted) {
     uint64_t room = wanted + wanted / 2 + FIRST_SIZE;
     room -= room % sizeof(uint64_t);
-    bool fits =
-        !store->broken && room <= store->limit && uw_aux_bytes(store) <= store->limit - (room - *size);
-    void *larger = fits ? realloc(block, room) : NULL;
-    store->broken = !larger;
-    *size = larger ? room : *size;
-    return larger ? larger : block;
+    return !store->broken && room <= store->limit && uw_aux_bytes(store) <= store->limit - (room - size)
+               ? room
+               : 0;
 }
 
 bool uw_aux_grow_bytes(uw_aux_store *store, size_t bytes) {
-    store->bytes = enlarge(store, store->bytes, &store->capacity, store->size + bytes);
+    size_t size = larger_size(store, store->capacity, store->size + bytes);
+    uint8_t *larger = size ? realloc(store->bytes, size) : NULL;
+    store->broken = !larger;
+    if (larger) {
+        store->bytes = larger;
+        store->capacity = size;
+    }
     return !store->broken;
 }
 
 bool uw_aux_grow_bits(uw_aux_store *store, uint64_t bits) {
-    size_t size = store->bit_capacity / 8;
-    store->words = enlarge(store, store->words, &size, (store->bit_count + bits) / 8);
-    store->bit_capacity = (uint64_t)size * 8;
+    size_t size = larger_size(store, store->bit_capacity / 8, (store->bit_count + bits) / 8);
+    uint64_t *larger = size ? realloc(store->words, size) : NULL;
+    store->broken = !larger;
+    if (larger) {
+        store->words = larger;
+        store->bit_capacity = (uint64_t)size * 8;
+    }
     return !store->broken;
 }
 
