@@ -67,7 +67,7 @@ uw_exposure *uw_find_exposure(const uw_graph *g) {
         UW_EACH (option, (*point)->options)
             UW_PUSH(g->arena, origins, (uw_pair){option->edge->id, (*point)->id});
     }
-    x->origins = uw_digraph_from(g->arena, model->edges.count, origins);
+    uw_digraph points_of = uw_digraph_from(g->arena, model->edges.count, origins);
     for (uint32_t id = 0; id < model->edges.count; id++) {
         const uw_edge *edge = model->edges.items[id];
         const uw_edge *leaving = leaving_edge(g, edge);
@@ -75,7 +75,7 @@ uw_exposure *uw_find_exposure(const uw_graph *g) {
         const uw_point *target = body ? body : leaving->target;
         const uw_action *action = uw_edge_action(edge);
         bool hands_over = action->kind == UW_DO_SEND && g->facts->of_edge[id].may_rendezvous;
-        if (!target || !x->origins.of[id].count)
+        if (!target || !points_of.of[id].count)
             continue;
         if (body || leaving->inner || (leaving->keeps_control && !hands_over && !lets_go[target->id])) {
             x->held_to[id] = target;
@@ -84,6 +84,7 @@ uw_exposure *uw_find_exposure(const uw_graph *g) {
             x->is_open[target->id] = true;
         }
     }
+    x->origins = points_of;
     x->arrivals = uw_digraph_from(g->arena, model->points.count, arrivals);
     return x;
 }
