@@ -92,7 +92,7 @@ static void add_queue(uw_tracer *t, uw_access_kind kind, uint32_t queue, uint32_
 static void add_frame(uw_tracer *t, uw_access_kind kind, uint32_t frame) {
     const uw_machine *m = t->machine;
     uw_access access = access_in(t, kind, frame, 0);
-    bool is_process = access.unit->kind == UW_UNIT_PROCESS;
+    bool is_process = uw_unit_of(m, frame)->kind == UW_UNIT_PROCESS;
     uint32_t starter = is_process ? t->frame : m->frames.items[frame].parent;
     access.key = thread_of(t, frame);
     access.other = thread_of(t, starter);
