@@ -183,11 +183,12 @@ static const option *find_option(const verb *v, const char *word, const char **a
 static bool refuse_option(const char *word) {
     enum { LEAST_IN_COMMON = 3 };
     const char *value = NULL;
-    for (const verb *const *v = verbs; given.verb && *v; v++) {
-        const option *o = find_option(*v, word, &value);
-        if (o)
-            return complain("%s is an option of '%s', not of '%s'", o->name, (*v)->name, given.verb->name);
-    }
+    char owners[128] = "";
+    for (const verb *const *v = verbs; given.verb && *v; v++)
+        if (find_option(*v, word, &value))
+            snprintf(owners + strlen(owners), sizeof owners - strlen(owners), "'%s', ", (*v)->name);
+    if (*owners)
+        return complain("%s is an option of %snot of '%s'", word, owners, given.verb->name);
     const option *nearest = NULL;
     const char *bare = word + strspn(word, "-");
     size_t most = LEAST_IN_COMMON - 1;

@@ -49,8 +49,9 @@ const uw_cause *uw_list_causes(const uw_causes *c, uw_acts acts, const bool *mar
             UW_PUSH(c->arena, backwards,
                     (uw_cause){.kind = kind == UW_DO_ACQUIRE || kind == UW_DO_RELEASE ? UW_CAUSE_LOCK
                                        : passes                                       ? UW_CAUSE_MESSAGE
-                                       : gives_value[i]                               ? UW_CAUSE_WRITE
-                                                                                      : UW_CAUSE_BRANCH});
+                                       : gives_value[i] || kind == UW_DO_ASSIGN || kind == UW_DO_CHOOSE
+                                           ? UW_CAUSE_WRITE
+                                           : UW_CAUSE_BRANCH});
             number->number = backwards.count;
         }
         backwards.items[number->number - 1].times++;

@@ -73,6 +73,10 @@ typedef struct {
     int precedence; /* from 1; higher binds tighter; all group to the left */
 } uw_operator;
 
+/* Formulas have the same operators in every language, whose own bind as these or, past them, tighter. */
+enum { UW_BINDS_AS_IMPLIES = 1, UW_BINDS_AS_OR, UW_BINDS_AS_AND, UW_BINDS_AS_UNTIL };
+extern const uw_operator uw_temporal_prefixes[], uw_temporal_infixes[];
+
 /* The entry for the current token in a table that ends with a NULL text, or NULL. */
 const uw_operator *uw_find_operator(const uw_cursor *cursor, const uw_operator *table);
 

@@ -89,7 +89,7 @@ class Reports(ProgramTest):
             (["--thread", "2"], "did you mean '--threads'"),
             (["--threads", "0"], "from 1 to"),
             (["--memory", "lots"], "size"),
-            (["--seed", "1"], "of 'run', not"),
+            (["--seed", "1"], "'run', not of 'check'"),
             (["--property", "ltl:p"], "no property"),
         ]:
             self.assertIn(cause, self.ask("check", "m.pml", *words)["errors"][0]["message"])

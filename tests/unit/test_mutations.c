@@ -54,6 +54,7 @@ static void try_mutants(void *context) {
     unsigned loaded = 0;
     unsigned refused = 0;
     assert_int_equal(glob(PROJECT_ROOT "/tests/cases/*/*.p[am][rl]", 0, NULL, &found), 0);
+    assert_int_equal(glob(PROJECT_ROOT "/tests/cases/*/*.pv", GLOB_APPEND, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         uw_text text = {.arena = arena};
         assert_int_equal(uw_file_read(found.gl_pathv[i], SIZE_MAX, &text), 0);

@@ -22,7 +22,7 @@ static const char *const closers[] = {"}", "end", NULL};
 static const char *const separators[] = {";", "else", NULL};
 static const uw_brackets brackets = {openers, closers, separators};
 
-enum { IMPLIES = 1, OR, AND, UNTIL, EQUALITY, ORDER, SUM, PRODUCT };
+enum { OR = UW_BINDS_AS_OR, AND, EQUALITY = UW_BINDS_AS_UNTIL + 1, ORDER, SUM, PRODUCT };
 
 static const uw_operator operators[] = {{"||", UW_EXPR_OR, OR},
                                         {"or", UW_EXPR_OR, OR},
@@ -45,29 +45,6 @@ static const uw_operator operators[] = {{"||", UW_EXPR_OR, OR},
                                         {"/", UW_EXPR_DIVIDE, PRODUCT},
                                         {"%", UW_EXPR_REMAINDER, PRODUCT},
                                         {0}};
-
-static const uw_operator temporal_prefixes[] = {{"[]", UW_EXPR_ALWAYS, 0},
-                                                {"always", UW_EXPR_ALWAYS, 0},
-                                                {"<>", UW_EXPR_EVENTUALLY, 0},
-                                                {"eventually", UW_EXPR_EVENTUALLY, 0},
-                                                {"X", UW_EXPR_NEXT, 0},
-                                                {"next", UW_EXPR_NEXT, 0},
-                                                {0}};
-
-static const uw_operator temporal_infixes[] = {{"->", UW_EXPR_IMPLIES, IMPLIES},
-                                               {"implies", UW_EXPR_IMPLIES, IMPLIES},
-                                               {"<->", UW_EXPR_EQUIVALENT, IMPLIES},
-                                               {"equivalent", UW_EXPR_EQUIVALENT, IMPLIES},
-                                               {"\\/", UW_EXPR_OR, OR},
-                                               {"/\\", UW_EXPR_AND, AND},
-                                               {"U", UW_EXPR_UNTIL, UNTIL},
-                                               {"until", UW_EXPR_UNTIL, UNTIL},
-                                               {"stronguntil", UW_EXPR_UNTIL, UNTIL},
-                                               {"W", UW_EXPR_WEAK_UNTIL, UNTIL},
-                                               {"weakuntil", UW_EXPR_WEAK_UNTIL, UNTIL},
-                                               {"V", UW_EXPR_RELEASE, UNTIL},
-                                               {"release", UW_EXPR_RELEASE, UNTIL},
-                                               {0}};
 
 typedef struct {
     uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
@@ -143,8 +120,8 @@ static uw_expr *parse_operand(uw_cursor *c) {
         uw_expr_kind kind = uw_token_is(uw_take(c), "-") ? UW_EXPR_NEGATE : UW_EXPR_NOT;
         expr = uw_expr_new(c->arena, kind, first->at, parse_operand(c), NULL);
     } else if (p->in_formula && !uw_names_get(&p->globals, first->text) &&
-               uw_find_operator(c, temporal_prefixes)) {
-        uw_expr_kind kind = uw_find_operator(c, temporal_prefixes)->kind;
+               uw_find_operator(c, uw_temporal_prefixes)) {
+        uw_expr_kind kind = uw_find_operator(c, uw_temporal_prefixes)->kind;
         uw_take(c);
         uw_expr *operand = parse_operand(c);
         expr = uw_expr_new(c->arena, kind, uw_span_from(c, first), operand, NULL);
@@ -170,7 +147,7 @@ static uw_expr *parse_operand(uw_cursor *c) {
 
 static const uw_operator *next_operator(const uw_cursor *c) {
     const uw_operator *found = uw_find_operator(c, operators);
-    return found || !((const parser *)c)->in_formula ? found : uw_find_operator(c, temporal_infixes);
+    return found || !((const parser *)c)->in_formula ? found : uw_find_operator(c, uw_temporal_infixes);
 }
 
 static uw_expr *parse_expression(parser *p) {

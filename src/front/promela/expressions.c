@@ -2,7 +2,18 @@
 
 #include "front/promela/parser.h"
 
-enum { IMPLIES = 1, OR, AND, UNTIL, BIT_OR, BIT_XOR, BIT_AND, EQUALITY, ORDER, SHIFT, SUM, PRODUCT };
+enum {
+    OR = UW_BINDS_AS_OR,
+    AND,
+    BIT_OR = UW_BINDS_AS_UNTIL + 1,
+    BIT_XOR,
+    BIT_AND,
+    EQUALITY,
+    ORDER,
+    SHIFT,
+    SUM,
+    PRODUCT
+};
 
 const uw_operator uw_infix_operators[] = {{"||", UW_EXPR_OR, OR},
                                           {"&&", UW_EXPR_AND, AND},
@@ -30,29 +41,6 @@ const uw_operator uw_prefix_operators[] = {{"-", UW_EXPR_NEGATE, 1},
                                            {"!!", UW_EXPR_NOT, 2},
                                            {"~", UW_EXPR_COMPLEMENT, 1},
                                            {0}};
-
-static const uw_operator temporal_prefixes[] = {{"[]", UW_EXPR_ALWAYS, 1},
-                                                {"always", UW_EXPR_ALWAYS, 1},
-                                                {"<>", UW_EXPR_EVENTUALLY, 1},
-                                                {"eventually", UW_EXPR_EVENTUALLY, 1},
-                                                {"X", UW_EXPR_NEXT, 1},
-                                                {"next", UW_EXPR_NEXT, 1},
-                                                {0}};
-
-static const uw_operator temporal_infixes[] = {{"->", UW_EXPR_IMPLIES, IMPLIES},
-                                               {"implies", UW_EXPR_IMPLIES, IMPLIES},
-                                               {"<->", UW_EXPR_EQUIVALENT, IMPLIES},
-                                               {"equivalent", UW_EXPR_EQUIVALENT, IMPLIES},
-                                               {"\\/", UW_EXPR_OR, OR},
-                                               {"/\\", UW_EXPR_AND, AND},
-                                               {"U", UW_EXPR_UNTIL, UNTIL},
-                                               {"until", UW_EXPR_UNTIL, UNTIL},
-                                               {"stronguntil", UW_EXPR_UNTIL, UNTIL},
-                                               {"W", UW_EXPR_WEAK_UNTIL, UNTIL},
-                                               {"weakuntil", UW_EXPR_WEAK_UNTIL, UNTIL},
-                                               {"V", UW_EXPR_RELEASE, UNTIL},
-                                               {"release", UW_EXPR_RELEASE, UNTIL},
-                                               {0}};
 
 static const uw_operator channel_functions[] = {{"len", UW_EXPR_LENGTH, 0},       {"empty", UW_EXPR_EMPTY, 0},
                                                 {"nempty", UW_EXPR_NOT_EMPTY, 0}, {"full", UW_EXPR_FULL, 0},
@@ -520,7 +508,7 @@ static const uw_operator *find_prefix(const uw_parser *p) {
     const uw_operator *prefix = uw_find_operator(&p->cursor, uw_prefix_operators);
     if (prefix || !p->in_formula || uw_find_variable(p, uw_peek(&p->cursor)->text))
         return prefix;
-    return uw_find_operator(&p->cursor, temporal_prefixes);
+    return uw_find_operator(&p->cursor, uw_temporal_prefixes);
 }
 
 /* operand = prefix operand | primary */
@@ -550,7 +538,7 @@ static const uw_operator *next_operator(const uw_cursor *c) {
     if (uw_at_line_break(p))
         return NULL;
     const uw_operator *found = uw_find_operator(c, uw_infix_operators);
-    return found || !p->in_formula ? found : uw_find_operator(c, temporal_infixes);
+    return found || !p->in_formula ? found : uw_find_operator(c, uw_temporal_infixes);
 }
 
 uw_expr *uw_parse_expression(uw_parser *p) {
