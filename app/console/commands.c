@@ -176,6 +176,9 @@ static void print_problems(console *c) {
 }
 
 const console_command *obey_line(console *c, char *line) {
+    for (char *space = line;
+         (space = strstr(space, "\u00a0")) != NULL;) /* no-break spaces, as a web page gives */
+        space[0] = space[1] = ' ';
     for (size_t size = strlen(line); size && isspace((unsigned char)line[size - 1]);)
         line[--size] = '\0';
     c->has_failed = c->has_moved = false;

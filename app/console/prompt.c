@@ -111,12 +111,14 @@ static char *read_from_terminal(void) {
 /* A script's commands are echoed, so that its output reads as a session. */
 static char *read_from_script(void) {
     char *line = NULL;
-    size_t capacity = 0;
-    if (is_interrupted() || getline(&line, &capacity, stdin) < 0) {
-        free(line);
+    size_t size = 0;
+    FILE *text = is_interrupted() || feof(stdin) || ferror(stdin) ? NULL : open_memstream(&line, &size);
+    if (!text)
         return NULL;
-    }
-    line[strcspn(line, "\r\n")] = '\0';
+    for (int byte = 0; (byte = getchar()) != EOF && byte != '\n' && byte != '\r';)
+        fputc(byte, text);
+    if (fclose(text) != 0)
+        return NULL;
     if (strncmp(line, "\xef\xbb\xbf", 3) == 0)
         memmove(line, line + 3, strlen(line) - 2);
     if (line[strspn(line, " \t")]) {

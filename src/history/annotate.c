@@ -147,7 +147,7 @@ static void annotate(void *context) {
     if (a->machine && a->options->positions)
         mark_positions(a, &past);
     uw_text program = {.arena = arena};
-    if (a->options->inverted != uw_starts_with(model->inputs.sources.items[0]->text, inverted_title))
+    if (a->options->inverted != uw_starts_with(model->inputs.sources.items[0]->text, "// Inverted:"))
         uw_text_add(&program, inverted_title);
     uw_print_hooks hooks = {.body = body_of, .after = stack_after, .context = a};
     (model->named_by_pid ? uw_print_promela : uw_print_par)(&program, model, &hooks);

@@ -133,6 +133,10 @@ class Console(ProgramTest):
         self.assertIn("repeat for ever", said[1])
         self.assertEqual(self.ask("run", "again.uwt")["verdict"], "cycle")
 
+    def test_a_script_as_other_programs_save_it(self):
+        said = self.debug("\ufeffstep\r\nprint\u00a0x\rprint x + 1", self.save("m.par", "x = 4"))
+        self.assertEqual(said[1:], ["x = 4\n", "x + 1 = 5\n"])
+
     def test_no_mistyped_command_ends_it(self):
         commands = re.findall(r"^  ([a-z-]+)", self.debug("help", self.save("m.pml", PIPELINE))[0], re.M)
         words = "0 1 7 -1 99999999999999999999 c v total total[ ( = if all end".split()
