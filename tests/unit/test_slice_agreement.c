@@ -11,7 +11,11 @@
 #include "search/sliced.h"
 #include "sliceable.h"
 
-enum { MOST_MEMORY = 6 << 20, MOST_STATES = 20000 };
+enum {
+    MOST_MEMORY = 6 << 20,
+    MOST_STATES = 20000,
+    MOST_SECONDS = 2 /* few states may have many transitions */
+};
 
 static uint64_t first_seed = 1, seed_count = 50;
 
@@ -178,9 +182,10 @@ static void try_claim(trial *t, const char *program, bool is_promela) {
 static bool is_fit(const trial *t, const char *text) {
     uw_diagnostics *diagnostics = uw_diagnostics_new();
     uw_model *model = uw_model_load_text(t->name, text, strlen(text), NULL, diagnostics);
-    uw_check_result *result =
-        model ? check_whole(model, (uw_check_options){.property = "safety", .ignore_assertions = true})
-              : NULL;
+    uw_check_result *result = model ? check_whole(model, (uw_check_options){.property = "safety",
+                                                                            .ignore_assertions = true,
+                                                                            .timeout = MOST_SECONDS})
+                                    : NULL;
     bool fit = result && result->verdict == UW_OK && result->totals.states < MOST_STATES;
     uw_check_result_free(result);
     uw_model_free(model);
