@@ -337,7 +337,7 @@ uw_trail uw_lift(const uw_cut *cut, const uw_trail *trail, bool (*keep_going)(vo
                 .budget.limit = UINT64_MAX,
                 .slice.machine.budget = &l.budget,
                 .whole.machine.budget = &l.budget,
-                .schedule = {.text.arena = cut->arena, .thread.arena = cut->arena},
+                .schedule.text.arena = cut->arena,
                 .result = {.model = cut->model,
                            .ignore_assertions = trail->ignore_assertions,
                            .claim = trail->claim}};
