@@ -129,6 +129,9 @@ void print_value(FILE *stream, const uw_value *value);
 void print_fields(const uw_value *record);
 /* A line for each stack, with at most `most` of its entries. */
 void print_store(const uw_saved_stack *stacks, size_t count, const char *margin, size_t most);
+/* "line 7", or for any file but that of the model last set, "defs.h:7". */
+void set_main_file(const uw_model *model);
+void print_line_number(const uw_place *place);
 /* "0.1:2  line 7  x = choose(1, 3)  with 2", without a line end. */
 void print_alternative(const uw_alternative *alternative);
 /* "0.1  line 7  x = y  => x = 3", likewise. */

@@ -23,11 +23,16 @@ uw_model *load_model(const command *c, uw_diagnostics *diagnostics) {
                                                              : UW_LANGUAGE_PROMELA;
     uw_load_options options = {language, c->defines.items, c->defines.count, c->include_dirs.items,
                                c->include_dirs.count};
-    return uw_model_load(c->file, &options, diagnostics);
+    uw_model *model = uw_model_load(c->file, &options, diagnostics);
+    if (model)
+        set_main_file(model);
+    return model;
 }
 
 static int use_trail(const command *c, input_user *use, uw_diagnostics *diagnostics) {
     uw_trail *trail = uw_trail_read(c->file, diagnostics);
+    if (trail)
+        set_main_file(uw_trail_model(trail));
     int status = trail ? use(c, uw_trail_model(trail), trail, diagnostics) : reject(c, diagnostics);
     uw_trail_free(trail);
     return status;

@@ -5,14 +5,16 @@
 
 #include "cli.h"
 
-enum { MOST_CAUSES_IN_SHORT = 6, LONGEST_EXPLAINED_UNASKED = 300000 };
+enum { MOST_CAUSES = 200, MOST_CAUSES_IN_SHORT = 6, LONGEST_EXPLAINED_UNASKED = 300000 };
 
-static const char *const cause_words[] = {"write", "message", "branch", "lock"};
+static const char *const cause_words[] = {"write", "message", "branch", "lock", "skip"};
 
 /* ---- For people ---- */
 
 void print_causes(const uw_cause *causes, size_t count) {
-    for (size_t i = 0; i < count; i++) {
+    if (count > MOST_CAUSES)
+        printf("  (%zu earlier ones are left out)\n", count - MOST_CAUSES);
+    for (size_t i = count > MOST_CAUSES ? count - MOST_CAUSES : 0; i < count; i++) {
         set_style(stdout, FAINT);
         printf("  %-7s  step %-4" PRIu64 " ", cause_words[causes[i].kind], causes[i].step.number);
         set_style(stdout, PLAIN);
@@ -94,7 +96,7 @@ static void print_no_race(const uw_explanation *e) {
                e->tried_all_swaps ? "" : ", and there are more");
     } else {
         puts(e->tried_all_swaps ? "No two conflicting steps of this run can be swapped."
-                                : "The run is too long to try swaps in.");
+                                : "There was no time to try swaps.");
     }
     if (e->is_sequential)
         puts("The bug is sequential: all that led to it lies in one thread.");
@@ -131,7 +133,9 @@ static void print_folded(const uw_explanation *e, const char *main_file) {
 
 void print_explanation(const uw_explanation *e, const char *main_file) {
     put_count(stdout, e->run->steps, "step");
-    printf(" and %" PRIu64 " switch%s of thread", e->switches, e->switches == 1 ? "" : "es");
+    fputs(" and ", stdout);
+    put_count(stdout, e->switches, NULL);
+    fputs(e->switches == 1 ? " switch of thread" : " switches of thread", stdout);
     if (e->run->steps < e->original_steps || e->switches < e->original_switches) {
         fputs(", down from ", stdout);
         put_count(stdout, e->original_steps, NULL);
@@ -142,12 +146,12 @@ void print_explanation(const uw_explanation *e, const char *main_file) {
     print_folded(e, main_file);
     print_failure(e->run);
     putchar('\n');
-    put_styled(stdout, BOLD,
-               e->cause_count ? "What led to it"
-                              : "No earlier step led to it: it depends only on first values.");
-    putchar('\n');
-    print_causes(e->causes, e->cause_count);
-    putchar('\n');
+    if (e->cause_count) {
+        put_styled(stdout, BOLD, "What led to it");
+        putchar('\n');
+        print_causes(e->causes, e->cause_count);
+        putchar('\n');
+    }
     for (size_t i = 0; i < e->race_count; i++) {
         put_styled(stdout, BOLD, i ? "Another race that decides it" : "The deciding race");
         putchar('\n');

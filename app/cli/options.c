@@ -187,7 +187,7 @@ static bool refuse_option(const char *word) {
     for (const verb *const *v = verbs; given.verb && *v; v++)
         if (find_option(*v, word, &value))
             snprintf(owners + strlen(owners), sizeof owners - strlen(owners), "'%s', ", (*v)->name);
-    if (*owners)
+    if (*owners && given.verb)
         return complain("%s is an option of %snot of '%s'", word, owners, given.verb->name);
     const option *nearest = NULL;
     const char *bare = word + strspn(word, "-");

@@ -171,9 +171,24 @@ void print_store(const uw_saved_stack *stacks, size_t count, const char *margin,
     }
 }
 
+static char main_file[4096];
+
+void set_main_file(const uw_model *model) {
+    snprintf(main_file, sizeof main_file, "%s", uw_model_path(model));
+}
+
+void print_line_number(const uw_place *place) {
+    const char *slash = strrchr(place->file, '/');
+    bool is_elsewhere = *main_file && strcmp(place->file, main_file) != 0;
+    put_text(stdout, !is_elsewhere ? "line " : slash ? slash + 1 : place->file);
+    printf("%s%" PRIu32, is_elsewhere ? ":" : "", place->line);
+}
+
 static void print_statement(const uw_statement *statement, const uw_statement *partner) {
-    if (statement->place.line)
-        printf("  line %" PRIu32, statement->place.line);
+    if (statement->place.line) {
+        fputs("  ", stdout);
+        print_line_number(&statement->place);
+    }
     fputs("  ", stdout);
     put_text(stdout, statement->text);
     if (!partner)

@@ -4,6 +4,8 @@
 
 #include "cli/cli.h"
 
+enum { MOST_DISPLAYS = 16 };
+
 typedef struct {
     uw_debugger *debugger;
     uw_diagnostics *diagnostics; /* of the command under way */
@@ -15,6 +17,8 @@ typedef struct {
     bool line_is_open;          /* the program has printed part of one */
     bool has_moved, has_failed; /* of the last command */
     bool wants_to_quit;
+    char displays[MOST_DISPLAYS][256];
+    size_t display_count;
 } console;
 
 typedef struct console_command console_command;
@@ -55,6 +59,7 @@ void obey_forget(console *c, const console_command *self, char *operands);
 void obey_save(console *c, const console_command *self, char *operands);
 void obey_reload(console *c, const console_command *self, char *operands);
 void obey_break(console *c, const console_command *self, char *operands);
+void obey_until(console *c, const console_command *self, char *operands);
 void obey_watch(console *c, const console_command *self, char *operands);
 void obey_delete(console *c, const console_command *self, char *operands);
 void show_stop_points(const console *c);
@@ -62,6 +67,8 @@ void show_stop_points(const console *c);
 /* looking.c */
 #define INFO_TOPICS "threads|locals|globals|channels|locks|breakpoints|watchpoints|store|program"
 void obey_print(console *c, const console_command *self, char *operands);
+void show_displays(console *c);
+void obey_display(console *c, const console_command *self, char *operands);
 void obey_info(console *c, const console_command *self, char *operands);
 void obey_thread(console *c, const console_command *self, char *operands);
 void obey_frame(console *c, const console_command *self, char *operands);

@@ -24,6 +24,32 @@ void obey_print(console *c, const console_command *self, char *operands) {
     putchar('\n');
 }
 
+void show_displays(console *c) {
+    for (size_t i = 0; i < c->display_count; i++) {
+        uw_diagnostics *own = c->diagnostics;
+        c->diagnostics = uw_diagnostics_new(); /* One that means nothing here is left out. */
+        if (c->diagnostics)
+            obey_print(c, NULL, c->displays[i]);
+        uw_diagnostics_free(c->diagnostics);
+        c->diagnostics = own;
+    }
+}
+
+void obey_display(console *c, const console_command *self, char *operands) {
+    if (self->variant & BACKWARD) {
+        c->display_count = 0;
+    } else if (!*operands) {
+        show_displays(c);
+    } else if (c->display_count == MOST_DISPLAYS || strlen(operands) >= sizeof *c->displays) {
+        refuse(c, "at most %d expressions can be displayed, each of under %zu characters", MOST_DISPLAYS,
+               sizeof *c->displays);
+    } else {
+        obey_print(c, self, operands);
+        if (!uw_diagnostics_count(c->diagnostics))
+            snprintf(c->displays[c->display_count++], sizeof *c->displays, "%s", operands);
+    }
+}
+
 /* ---- Threads and calls ---- */
 
 static const uw_thread_view *thread_in_focus(console *c, const uw_state_view *view) {
@@ -43,11 +69,15 @@ static void show_thread(const console *c, const uw_thread_view *thread) {
 
 static void show_call(const uw_thread_view *thread, size_t level) {
     const uw_call_view *call = &thread->calls[level];
-    printf("#%zu  %s  line %" PRIu32 "  ", level, call->name, call->next.place.line);
+    printf("#%zu  %s  ", level, call->name);
+    print_line_number(&call->next.place);
+    fputs("  ", stdout);
     put_text(stdout, call->next.text);
     putchar('\n');
     for (size_t i = 0; i < call->next.note_count; i++) {
-        printf("      line %" PRIu32 ": ", call->next.notes[i].place.line);
+        fputs("      ", stdout);
+        print_line_number(&call->next.notes[i].place);
+        fputs(": ", stdout);
         put_text(stdout, call->next.notes[i].message);
         putchar('\n');
     }
@@ -88,8 +118,10 @@ void obey_backtrace(console *c, const console_command *self, char *operands) {
         refuse(c, "usage: %s %s", self->name, self->operands);
     const uw_state_view *view = c->has_failed ? NULL : uw_debug_look(c->debugger, c->diagnostics);
     const uw_thread_view *own = thread_in_focus(c, view);
-    for (const uw_thread_view *thread = own ? view->threads : NULL;
-         own && thread < view->threads + view->thread_count; thread++) {
+    if (!view || !own)
+        return;
+    for (const uw_thread_view *thread = view->threads; thread < view->threads + view->thread_count;
+         thread++) {
         if (*operands)
             printf("thread %s (%s)\n", thread->name, thread->state);
         for (size_t level = 0; (*operands || thread == own) && level < thread->call_count; level++) {
@@ -282,7 +314,7 @@ void obey_why(console *c, const console_command *self, char *operands) {
             ? NULL
             : uw_debug_why(c->debugger, *operands ? operands : NULL, &count, c->diagnostics);
     if (causes && !count)
-        puts("  No step led to this: it depends only on first values.");
+        puts("  It reads only first values.");
     else if (causes)
         print_causes(causes, count);
 }

@@ -61,7 +61,9 @@ void show_stop(console *c, const uw_debug_stop *stop) {
     if (!stop)
         return;
     snprintf(c->thread, sizeof c->thread, "%s", stop->thread ? stop->thread : "");
-    c->level = c->listed_to = 0;
+    c->level = stop->level;
+    c->listed_to = 0;
+    set_main_file(uw_debug_model(c->debugger));
     c->verdict = stop->run.verdict;
     c->has_moved = true;
     if (uw_diagnostics_count(c->diagnostics) && !stop->step_count && !stop->note)
@@ -78,6 +80,7 @@ void show_stop(console *c, const uw_debug_stop *stop) {
     putchar('\n');
     if (stop->reason == UW_STOP_CHOICE)
         obey_moves(c, NULL, NULL);
+    show_displays(c);
 }
 
 static bool take_destination(console *c, const char *text, uint64_t *step) {
@@ -88,6 +91,26 @@ static bool take_destination(console *c, const char *text, uint64_t *step) {
     return now != NULL;
 }
 
+static const uw_debug_stop *continue_past_recording(console *c) {
+    const uw_debug_stop *stop = uw_debug_go(c->debugger, UW_GO_CONTINUE, false, 0, c->diagnostics);
+    return stop && stop->reason == UW_STOP_RECORD_END
+               ? uw_debug_go(c->debugger, UW_GO_CONTINUE, false, 0, c->diagnostics)
+               : stop;
+}
+
+void obey_until(console *c, const console_command *self, char *operands) {
+    (void)self;
+    const uw_stop_point *point = uw_debug_break(c->debugger, operands, NULL, c->diagnostics);
+    if (!point)
+        return;
+    uint32_t number = point->number;
+    const uw_debug_stop *stop = continue_past_recording(c);
+    uw_debug_delete(c->debugger, number);
+    uw_debug_stop shown = stop ? *stop : (uw_debug_stop){0};
+    shown.point = shown.point == number ? 0 : shown.point;
+    show_stop(c, stop ? &shown : NULL);
+}
+
 void obey_motion(console *c, const console_command *self, char *operands) {
     uw_motion motion = (uw_motion)(self->variant % BACKWARD);
     bool backward = self->variant & BACKWARD;
@@ -96,7 +119,7 @@ void obey_motion(console *c, const console_command *self, char *operands) {
         return;
     const uw_debug_stop *stop = uw_debug_go(c->debugger, motion, backward, count, c->diagnostics);
     if (stop && motion == UW_GO_TO && backward)
-        stop = uw_debug_go(c->debugger, UW_GO_CONTINUE, false, 0, c->diagnostics);
+        stop = continue_past_recording(c);
     show_stop(c, stop);
 }
 

@@ -12,7 +12,12 @@ static const char *condition_of(const json_t *wanted) {
     return condition && *condition ? condition : NULL;
 }
 
-static json_t *point_as_json(adapter *a, const uw_stop_point *point, const uw_diagnostics *diagnostics) {
+static const char *last_part(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static json_t *point_as_json(adapter *a, const uw_stop_point *point, const char *set,
+                             const uw_diagnostics *diagnostics) {
     if (!point) {
         const char *why = diagnostics && uw_diagnostics_count(diagnostics)
                               ? uw_diagnostics_get(diagnostics, 0)->message
@@ -20,7 +25,8 @@ static json_t *point_as_json(adapter *a, const uw_stop_point *point, const uw_di
         return json_pack("{s:b, s:o}", "verified", false, "message", json_text(why));
     }
     json_t *object = json_pack("{s:b, s:I}", "verified", true, "id", (json_int_t)point->number);
-    if (!point->is_watch) {
+    /* One on an inline call stays where it was put, though it stops in another file. */
+    if (!point->is_watch && (*set == '<' || strcmp(last_part(set), last_part(point->place.file)) == 0)) {
         json_object_set_new(object, "line", json_integer(point->place.line - 1 + a->first_line));
         json_object_set_new(object, "source", source_as_json(a, point->place.file));
     }
@@ -40,7 +46,7 @@ static void replace_set(adapter *a, const char *set, point_setter *setter) {
             diagnostics ? setter(a, json_array_get(wanted, i), set, diagnostics) : NULL;
         if (point)
             json_array_append_new(numbers, json_integer(point->number));
-        json_array_append_new(results, point_as_json(a, point, diagnostics));
+        json_array_append_new(results, point_as_json(a, point, set, diagnostics));
         uw_diagnostics_free(diagnostics);
     }
     json_object_set_new(a->points, set, numbers);

@@ -55,6 +55,7 @@ typedef struct {
     bool backward;
     uint64_t recorded;        /* steps in the recording */
     const char *thread;       /* the one in focus; NULL if there is none */
+    uint32_t level;           /* and the call in focus, as for uw_debug_focus */
     const uw_statement *next; /* where it stands; NULL if it has ended */
     /* `steps` made so far, and the verdict, which is incomplete while it can go on; the message and what goes
      * with it. */
@@ -130,8 +131,8 @@ typedef struct {
     uint64_t hits;
 } uw_stop_point;
 
-/* `location` is LINE, FILE:LINE, a label, a procedure or a proctype. It stops before a step there, in both
- * directions. */
+/* `location` is LINE, FILE:LINE, a label, a procedure, an inline or a proctype. It stops before a step there,
+ * in both directions. */
 const uw_stop_point *uw_debug_break(uw_debugger *debugger, const char *location, const char *condition,
                                     uw_diagnostics *diagnostics);
 /* Stops at the step that changes the expression: after it going forwards, and before it going backwards. */

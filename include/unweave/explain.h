@@ -2,7 +2,13 @@
 #ifndef UNWEAVE_EXPLAIN_H
 #define UNWEAVE_EXPLAIN_H
 
-typedef enum { UW_CAUSE_WRITE, UW_CAUSE_MESSAGE, UW_CAUSE_BRANCH, UW_CAUSE_LOCK } uw_cause_kind;
+typedef enum {
+    UW_CAUSE_WRITE,
+    UW_CAUSE_MESSAGE,
+    UW_CAUSE_BRANCH,
+    UW_CAUSE_LOCK,
+    UW_CAUSE_SKIP /* a branch that went past a write, or what led to one */
+} uw_cause_kind;
 
 /* A statement that something depends on, as one thread last executed it on the way there. */
 typedef struct {

@@ -50,12 +50,14 @@ typedef struct {
 
     uw_acts acts;
     uint32_t position;
-    uint64_t recorded;                  /* steps among the acts */
-    uw_trail_claim claim;               /* of the recording, for as long as it is the trail's */
-    uw_run_result judged;               /* the verdict of that claim at the recording's end */
+    bool looks_ahead;     /* the last act was only chosen, to see whether it meets a breakpoint */
+    uint64_t recorded;    /* steps among the acts */
+    uw_trail_claim claim; /* of the first `claim_end` acts, for as long as they are the trail's */
+    uint32_t claim_end;
+    uw_run_result judged;               /* the verdict of that claim there */
     UW_LIST(uw_lock_event) lock_events; /* those of acts from `position` on are stale */
     bool is_quiet, is_retelling;
-    bool has_moved; /* off the start, or it has stopped at a breakpoint there */
+    bool has_moved; /* to here, so that a breakpoint here has been seen */
 
     uint32_t focus, level; /* a thread of the cast, or UW_NOBODY */
     UW_LIST(uw_point_of_stop *) points;

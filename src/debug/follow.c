@@ -12,12 +12,22 @@ typedef struct {
     uw_cast cast;
     uw_player old;
     uw_names old_texts, new_texts;
+    const char **old_text, **new_text; /* by edge */
     uint64_t added, skipped;
 } follower;
 
-static void note_texts(uw_arena *arena, const uw_model *model, uw_names *texts) {
-    UW_EACH (edge, model->edges)
-        uw_names_set(arena, texts, (*edge)->text, *edge);
+/* By edge, without spaces. */
+static const char **note_texts(uw_arena *arena, const uw_model *model, uw_names *all) {
+    const char **texts = UW_NEW_ARRAY(arena, const char *, model->edges.count);
+    UW_EACH (edge, model->edges) {
+        char *squeezed = uw_alloc(arena, strlen((*edge)->text) + 1, 1);
+        texts[(*edge)->id] = squeezed;
+        for (const char *at = (*edge)->text; *at; at++)
+            if (*at != ' ')
+                *squeezed++ = *at;
+        uw_names_set(arena, all, texts[(*edge)->id], *edge);
+    }
+    return texts;
 }
 
 static void make(uw_session *s, uw_choice choice) {
@@ -32,9 +42,9 @@ static bool find_move(const follower *f, uint32_t thread, const uw_edge *edge, c
     uw_player *p = &f->r->s->live;
     for (size_t i = 0, count = uw_player_offer(p); i < count; i++) {
         uw_move move = p->machine.moves.items[i];
-        const char *text = f->r->s->model->edges.items[move.edge]->text;
+        const char *text = f->new_text[move.edge];
         *choice = (uw_choice){i, edge && !move.fault ? (uint64_t)detail->value - (uint64_t)move.value : 0};
-        bool fits = edge ? strcmp(text, edge->text) == 0 && move.partner == detail->partner &&
+        bool fits = edge ? strcmp(text, f->old_text[edge->id]) == 0 && move.partner == detail->partner &&
                                choice->within <= move.span
                          : !uw_names_get(&f->old_texts, text);
         if (fits && (thread == UW_NOBODY || uw_thread_of_move(p, i) == thread) &&
@@ -64,7 +74,7 @@ static bool follow_act(follower *f, uw_act act) {
     const uw_edge *edge = f->trail->model->edges.items[act.edge];
     uint32_t thread = uw_thread_number(&s->cast, f->cast.threads.items[act.thread]);
     if (!uw_names_get(&f->new_texts,
-                      edge->text)) { /* If it has been rewritten, the new text takes its turn. */
+                      f->old_text[edge->id])) { /* If it has been rewritten, the new text takes its turn. */
         f->skipped++;
         make_new_step(f, thread);
         return true;
@@ -79,6 +89,31 @@ static bool follow_act(follower *f, uw_act act) {
             break;
     }
     return false;
+}
+
+typedef struct {
+    const uw_request *r;
+    uw_edit_request edit;
+    uw_diagnostics *ignored;
+} edit_trial;
+
+static void try_edit(void *context) {
+    const edit_trial *t = context;
+    uw_machine *m = &t->r->s->live.machine;
+    uint32_t frame = uw_find_frame(t->r->scratch, m, t->edit.thread, t->edit.level);
+    const uw_expr *place = uw_parse_query(t->r->scratch, m->program->model, uw_viewpoint_of(m, frame),
+                                          t->edit.place, t->ignored);
+    uw_require_settable(t->r->scratch, m, place, t->edit.value, frame, t->ignored);
+}
+
+static bool follow_edit(follower *f, uw_act act) {
+    uw_session *s = f->r->s;
+    edit_trial trial = {f->r, f->cast.details.items[act.detail].edit, uw_diagnostics_new()};
+    bool fits = trial.ignored && !s->live.has_failed && uw_arena_try(f->r->scratch, try_edit, &trial);
+    uw_diagnostics_free(trial.ignored);
+    if (fits)
+        uw_record_next(s, uw_edit_act(&s->cast, trial.edit));
+    return fits && uw_play_recorded(s);
 }
 
 static const char *parting_text(const follower *f, uw_act act, uint64_t step) {
@@ -120,14 +155,20 @@ static void follow(void *context) {
     uw_compile_options variant = {.ignore_assertions = f->trail->ignore_assertions};
     uw_player_open(&f->old, uw_compile(arena, f->trail->model, variant, f->r->diagnostics));
     uw_acts acts = uw_acts_of_trail(&f->old, arena, f->trail);
-    note_texts(arena, f->trail->model, &f->old_texts);
-    note_texts(arena, s->model, &f->new_texts);
+    f->old_text = note_texts(arena, f->trail->model, &f->old_texts);
+    f->new_text = note_texts(arena, s->model, &f->new_texts);
     uint32_t done = 0;
-    while (done < acts.count && !uw_is_edit(acts.items[done]) && follow_act(f, acts.items[done]))
+    while (done < acts.count &&
+           (uw_is_edit(acts.items[done]) ? follow_edit : follow_act)(f, acts.items[done]))
         done++;
     s->has_parted = done < acts.count;
-    const char *fit =
-        s->has_parted ? parting_text(f, acts.items[done], done) : "The old run fits the new text to its end.";
+    uint32_t steps = done;
+    for (uint32_t i = 0; i < done; i++)
+        steps -= uw_is_edit(acts.items[i]);
+    const char *fit = s->has_parted ? parting_text(f, acts.items[done], steps)
+                      : 2 * f->skipped > steps
+                          ? "Most of the old run is of statements that the new text lacks."
+                          : "The old run fits the new text to its end.";
     s->fit = f->added || f->skipped
                  ? uw_format(&s->arena,
                              "%s Steps of new statements: %" PRIu64 "; of ones that have gone: %" PRIu64 ".",

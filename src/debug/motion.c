@@ -13,7 +13,7 @@ static void conclude(const uw_request *r, uw_run_result *run) {
     uw_session *s = r->s;
     run->steps = s->live.steps;
     run->verdict = uw_player_verdict(&s->live);
-    if (s->claim.property && s->position == s->acts.count && run->verdict != s->judged.verdict) {
+    if (s->claim.property && s->position == s->claim_end && run->verdict != s->judged.verdict) {
         *run = s->judged;
         run->steps = s->live.steps;
     } else if (uw_verdict_is_violation(run->verdict)) {
@@ -40,7 +40,7 @@ uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason) {
     const uw_machine *m = &s->live.machine;
     uw_debug_stop *stop = UW_NEW(r->scratch, uw_debug_stop);
     stop->reason = reason;
-    stop->recorded = s->recorded;
+    stop->recorded = s->recorded - s->looks_ahead;
     conclude(r, &stop->run);
     if (reason == UW_STOP_ARRIVED && stop->run.verdict != UW_INCOMPLETE)
         stop->reason = UW_STOP_END;
@@ -48,6 +48,7 @@ uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason) {
     if (frame == UW_NOBODY)
         return stop;
     stop->thread = s->cast.threads.items[s->focus];
+    stop->level = s->level;
     const uw_edge *edge = uw_edge_ahead(s, s->focus, frame);
     if (edge) {
         uw_statement *next = UW_NEW(r->scratch, uw_statement);
@@ -96,7 +97,7 @@ static uw_debug_stop *report_motion(const uw_request *r, uw_stop_reason reason, 
         steps[count - 1 - i] = steps[i];
         steps[i] = later;
     }
-    s->has_moved = s->position > 0 || reason == UW_STOP_BREAKPOINT;
+    s->has_moved = (s->position > 0 && reason != UW_STOP_RECORD_END) || reason == UW_STOP_BREAKPOINT;
     uw_debug_stop *stop = uw_report_stop(r, reason);
     stop->steps = steps;
     stop->step_count = count;
@@ -111,12 +112,13 @@ typedef struct {
     uw_motion kind;
     bool backward;
     uint64_t count;
-} motion;
+} wish;
 
 typedef struct {
     const uw_request *r;
-    motion wanted;
+    wish wanted;
     uint32_t thread, depth; /* the focus, at the start */
+    uint32_t began;
     uint64_t left, new_steps;
     bool follows_recording; /* it began inside it, and so stops at its end */
     uw_point_of_stop *point;
@@ -132,6 +134,7 @@ static uint32_t depth_of(const uw_request *r, uint32_t thread) {
         return UW_NOBODY;
     uint32_t depth = m->program->has_children ? m->frames.items[frame].calls : 0;
     const uw_edge *next = uw_next_edge(m, frame);
+    depth += next && next->node->kind == UW_NODE_CALL && next->guard; /* Its return is part of a call. */
     for (const uw_expansion *call = next ? next->node->at.call : NULL; call; call = call->use.call)
         depth++;
     return depth;
@@ -178,9 +181,11 @@ static bool choose_next(journey *j, uw_choice *choice) {
 static uw_stop_reason extend_recording(journey *j) {
     uw_session *s = j->r->s;
     uw_choice choice;
-    if (s->position < s->acts.count)
+    if (j->follows_recording && s->claim.property && s->position == s->claim_end && j->began < s->position)
+        return UW_STOP_END;
+    if (s->position + (s->looks_ahead && j->follows_recording) < s->acts.count)
         return UW_STOP_ARRIVED;
-    if (!uw_player_offer(&s->live) || (j->follows_recording && s->claim.property))
+    if (!uw_player_offer(&s->live))
         return UW_STOP_END;
     if (j->follows_recording)
         return UW_STOP_RECORD_END;
@@ -189,6 +194,7 @@ static uw_stop_reason extend_recording(journey *j) {
     if (!choose_next(j, &choice))
         return UW_STOP_CHOICE;
     uw_record_next(s, uw_act_of(&s->live, choice));
+    s->looks_ahead = true;
     return UW_STOP_ARRIVED;
 }
 
@@ -244,10 +250,17 @@ static const char *change_text(const uw_request *r, const uw_point_of_stop *watc
                      backward ? there : here);
 }
 
+static uint32_t after_edits(const uw_session *s) {
+    uint32_t position = s->position;
+    while (position < s->acts.count && uw_is_edit(s->acts.items[position]))
+        position++;
+    return position;
+}
+
 static void go(uw_request *r) {
     uw_session *s = r->s;
     journey j = {
-        .r = r, .wanted = *(const motion *)r->options, .thread = s->focus, .depth = depth_of(r, s->focus)};
+        .r = r, .wanted = *(const wish *)r->options, .thread = s->focus, .depth = depth_of(r, s->focus)};
     uint32_t from = s->position;
     uint64_t steps_before = s->live.steps;
     if (s->level && j.depth != UW_NOBODY) /* It counts from the call in focus. */
@@ -255,14 +268,18 @@ static void go(uw_request *r) {
     if (j.wanted.kind == UW_GO_TO)
         j.wanted.backward = j.wanted.count < steps_before;
     j.left = j.wanted.count;
-    j.follows_recording = s->position < s->acts.count && j.wanted.kind == UW_GO_CONTINUE &&
-                          (s->has_moved || !s->options.schedule);
+    j.began = from;
+    j.follows_recording = s->position + s->looks_ahead < s->acts.count && j.wanted.kind == UW_GO_CONTINUE &&
+                          !s->options.schedule;
     s->is_quiet = j.wanted.kind == UW_GO_TO;
     uw_changed_watchpoint(r);
     uw_act last = {.edge = UW_NOBODY};
     bool is_there =
         j.wanted.kind == UW_GO_TO ? j.wanted.count == steps_before : j.wanted.kind < UW_GO_FINISH && !j.left;
     uw_stop_reason reason = is_there ? UW_STOP_ARRIVED : travel(&j, &last);
+    if (j.wanted.kind == UW_GO_TO &&
+        reason == UW_STOP_ARRIVED) /* The start is before any edit; a step is after them. */
+        uw_seek(r, j.wanted.count ? after_edits(s) : 0);
     bool keeps_focus =
         reason == UW_STOP_ARRIVED && j.wanted.kind >= UW_GO_STEP_THREAD && j.wanted.kind <= UW_GO_FINISH;
     s->focus = keeps_focus || uw_is_edit(last) ? s->focus : last.thread;
@@ -278,9 +295,9 @@ static void go(uw_request *r) {
     r->result = stop;
 }
 
-const uw_debug_stop *uw_debug_go(uw_debugger *debugger, uw_motion kind, bool backward, uint64_t count,
+const uw_debug_stop *uw_debug_go(uw_debugger *debugger, uw_motion motion, bool backward, uint64_t count,
                                  uw_diagnostics *diagnostics) {
-    return uw_serve(debugger, &(uw_request){.options = &(motion){kind, backward, count}}, go, diagnostics);
+    return uw_serve(debugger, &(uw_request){.options = &(wish){motion, backward, count}}, go, diagnostics);
 }
 
 /* ---- Choices ---- */
@@ -354,17 +371,22 @@ const uw_debug_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, 
 
 /* ---- Edits ---- */
 
-/* An edit that can no longer be made must not be met half way through a motion, so later ones are dropped. */
+static bool edits_a_local(const uw_session *s, uw_act act) {
+    return uw_is_edit(act) && *s->cast.threads.items[act.thread];
+}
+
+/* A later edit of a local may no longer find its variable, so the recording is cut there. */
 static void keep_future_after(const uw_request *r, uw_act edit) {
     uw_session *s = r->s;
     uint32_t end = s->position;
-    while (end < s->acts.count && !uw_is_edit(s->acts.items[end]))
-        end++;
+    for (s->recorded = s->live.steps;
+         end + s->looks_ahead < s->acts.count && !edits_a_local(s, s->acts.items[end]); end++)
+        s->recorded += !uw_is_edit(s->acts.items[end]);
     s->acts.count = end;
+    s->looks_ahead = false;
     UW_PUSH(&s->arena, s->acts, edit);
     memmove(s->acts.items + s->position + 1, s->acts.items + s->position, (end - s->position) * sizeof edit);
     s->acts.items[s->position] = edit;
-    s->recorded = s->live.steps + (end - s->position);
     s->claim.property = NULL;
     uint32_t position = s->position + 1;
     uw_seek(r, s->acts.count); /* which drops what no longer fits */
@@ -389,8 +411,15 @@ static void set(uw_request *r) {
                             .place = uw_part_name(r->scratch, at.variable, at.within, place->type),
                             .value = uw_truncate(place->type, value)};
     uint32_t from = s->position;
+    uint32_t recorded = s->acts.count - s->looks_ahead;
     keep_future_after(r, uw_edit_act(&s->cast, edit));
-    r->result = report_motion(r, UW_STOP_ARRIVED, from, s->live.steps, 1);
+    uw_debug_stop *stop = report_motion(r, UW_STOP_ARRIVED, from, s->live.steps, 1);
+    if (edit.value != value)
+        stop->note =
+            uw_format(r->scratch, "%" PRId64 " does not fit, and is cut to %" PRId64 ".", value, edit.value);
+    else if (s->acts.count <= recorded)
+        stop->note = "The end of the recording no longer fits, and is dropped.";
+    r->result = stop;
 }
 
 const uw_debug_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,

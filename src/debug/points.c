@@ -51,18 +51,21 @@ static uint32_t line_in(const uw_source *source, uw_position at) {
     return at.source == source ? uw_position_line(at) : 0;
 }
 
+/* Whether the edge is the first of that inline call. */
+static bool opens_call(const uw_model *model, const uw_edge *edge, const uw_expansion *call) {
+    const uw_expansion *before = edge->id ? model->edges.items[edge->id - 1]->node->at.call : NULL;
+    while (before && before != call)
+        before = before->use.call;
+    return !before;
+}
+
 /* The line of the inline call that the edge is the first of, or of a statement inside it if it is a d_step.
  */
 static bool stands_for_line(const uw_model *model, const uw_edge *edge, const uw_source *source,
                             uint32_t line) {
-    const uw_position *before = edge->id ? &model->edges.items[edge->id - 1]->node->at : NULL;
-    for (const uw_expansion *call = edge->node->at.call; call; call = call->use.call) {
-        const uw_expansion *outer = before ? before->call : NULL;
-        while (outer && outer != call)
-            outer = outer->use.call;
-        if (!outer && line_in(source, call->use) == line)
+    for (const uw_expansion *call = edge->node->at.call; call; call = call->use.call)
+        if (opens_call(model, edge, call) && line_in(source, call->use) == line)
             return true;
-    }
     const uw_node *last = edge->node;
     while (edge->node->kind == UW_NODE_D_STEP && last->children.count && last->kind != UW_NODE_INLINE)
         last = last->children.items[last->children.count - 1];
@@ -123,6 +126,10 @@ static void mark_location(const uw_request *r, bool *edges) {
         if (!(*unit)->outer && (*unit)->body)
             mark_labels((*unit)->body, r->text, edges);
     }
+    UW_EACH (edge, model->edges)
+        for (const uw_expansion *call = (*edge)->node->at.call; call; call = call->use.call)
+            edges[(*edge)->id] |=
+                can_stop_at(*edge) && strcmp(call->name, r->text) == 0 && opens_call(model, *edge, call);
 }
 
 void uw_add_breakpoint(uw_request *r) {
@@ -149,9 +156,10 @@ void uw_add_breakpoint(uw_request *r) {
         point->conditions[edge->id] = compile(s, edge->unit, condition);
     }
     if (!point->shown.place.line)
-        uw_turn_down(
-            r, "there is no statement at '%s'; give a line, FILE:LINE, a label, a procedure or a proctype",
-            r->text);
+        uw_turn_down(r,
+                     "there is no statement at '%s'; give a line, FILE:LINE, a label, a procedure, an inline "
+                     "or a proctype",
+                     r->text);
     add_point(r, point);
 }
 
@@ -159,7 +167,7 @@ void uw_add_breakpoint(uw_request *r) {
 static bool holds_for(uw_session *s, const uw_point_of_stop *point, uw_act act, bool as_partner) {
     uw_machine *m = &s->live.machine;
     uw_choice choice;
-    uw_snapshot before;
+    uw_snapshot before = {0};
     if (!point->conditions)
         return true;
     if (!uw_player_offer(&s->live) || !uw_find_act(&s->live, act, &choice))

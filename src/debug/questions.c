@@ -151,6 +151,7 @@ static void tell_why(uw_request *r) {
     uw_acts acts = uw_past_acts(s);
     const uw_expr *expr = r->text ? uw_parse_in_focus(r, r->scratch, r->text) : NULL;
     uw_causes causes = uw_new_causes(r);
+    causes.links_skips = true;
     uw_link_acts(&causes, acts);
     const uw_machine *m = &s->tracing.machine;
     bool is_deadlock = !expr && uw_player_verdict(&s->tracing) == UW_DEADLOCK;
@@ -164,7 +165,7 @@ static void tell_why(uw_request *r) {
     bool *marked = UW_NEW_ARRAY(r->scratch, bool, causes.acts.count);
     uint32_t first = causes.acts.count > acts.count ? acts.count : acts.count - 1;
     memset(marked + first, true, causes.acts.count - first);
-    uw_mark_causes(&causes, marked, UW_LINKS_OF_SLICE, false);
+
     r->result = uw_list_causes(&causes, acts, marked, &r->count);
 }
 

@@ -140,6 +140,11 @@ static void mark_for_redo(sorting *job, uint32_t act) {
 
 static void sort(uw_request *r) {
     uw_session *s = r->s;
+    if (s->looks_ahead) {
+        s->acts.count--;
+        s->recorded--;
+        s->looks_ahead = false;
+    }
     sorting job = {.r = r, .aim = *(const uw_aim *)r->options, .backward = r->number};
     job.acts = job.backward ? uw_past_acts(s) : s->acts;
     job.marked = UW_NEW_ARRAY(r->scratch, bool, job.acts.count);

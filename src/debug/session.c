@@ -1,4 +1,5 @@
 /* A debugger's life: opening, serving a call, saving, and starting again on new text. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "debug/debugger.h"
@@ -90,7 +91,7 @@ uw_acts uw_past_acts(const uw_session *s) {
 
 uw_trail uw_recorded_trail(const uw_request *r, uw_acts acts) {
     uw_trail trail = uw_trail_of_acts(tracing_player(r), r->scratch, acts);
-    if (r->s->claim.property && acts.count == r->s->acts.count)
+    if (r->s->claim.property && acts.count == r->s->claim_end)
         trail.claim = r->s->claim;
     return trail;
 }
@@ -115,14 +116,22 @@ static void judge_claim(const uw_request *r, const uw_trail *trail) {
         uw_arena_escape(r->scratch);
     uw_run_result judged = {
         .verdict = run->verdict, .has_cycle = run->has_cycle, .cycle_start = run->cycle_start};
-    char message[512] = "";
-    strncat(message, run->message ? run->message : "", sizeof message - 1);
+    char message[512];
+    snprintf(message, sizeof message, "%s", run->message ? run->message : "");
     uw_run_result_free(run);
     judged.message = uw_copy(&s->arena, message, strlen(message));
+    s->claim_end = s->acts.count;
     s->judged = judged;
     s->claim = trail->claim;
     s->claim.property =
         uw_verdict_is_violation(judged.verdict) ? uw_format(&s->arena, "%s", trail->claim.property) : NULL;
+}
+
+static bool has_assertions(const uw_model *model) {
+    UW_EACH (edge, model->edges)
+        if (uw_edge_action(*edge)->kind == UW_DO_ASSERT && (*edge)->unit->kind != UW_UNIT_CLAIM)
+            return true;
+    return false;
 }
 
 static void start_session(uw_request *r) {
@@ -146,6 +155,9 @@ static void start_session(uw_request *r) {
             judge_claim(r, trail);
     }
     s->has_moved = s->position > 0;
+    if (trail && trail->ignore_assertions && has_assertions(s->model))
+        uw_warning(r->diagnostics, (uw_position){0},
+                   "this trail passes over failed assertions, and so does the debugger");
     if (s->position && !uw_is_edit(s->acts.items[s->position - 1]))
         s->focus = s->acts.items[s->position - 1].thread;
     s->options.trail = NULL;
@@ -206,8 +218,12 @@ const char *uw_debug_source(const uw_debugger *debugger, const char *file) {
 
 /* ---- Saving and reloading ---- */
 
+static uw_acts whole_recording(const uw_session *s) {
+    return (uw_acts){s->acts.items, s->acts.count - s->looks_ahead, 0};
+}
+
 static void save(uw_request *r) {
-    uw_trail trail = uw_recorded_trail(r, r->number ? r->s->acts : uw_past_acts(r->s));
+    uw_trail trail = uw_recorded_trail(r, r->number ? whole_recording(r->s) : uw_past_acts(r->s));
     uw_run_result *run =
         uw_run(r->s->model, &(uw_run_options){.trail = &trail, .keep_trail = true}, r->diagnostics);
     r->result = run && uw_trail_write(run->trail, r->text, r->diagnostics) ? r->s : NULL;
@@ -220,7 +236,7 @@ bool uw_debug_save(uw_debugger *debugger, const char *path, bool whole, uw_diagn
 
 static void make_whole_trail(uw_request *r) {
     uw_trail *trail = UW_NEW(r->scratch, uw_trail);
-    *trail = uw_recorded_trail(r, r->s->acts);
+    *trail = uw_recorded_trail(r, whole_recording(r->s));
     r->result = trail;
 }
 

@@ -27,9 +27,10 @@ void uw_listen_to_live(uw_session *s) {
 }
 
 void uw_drop_future(uw_session *s) {
-    if (s->acts.count > s->position)
+    if (s->claim_end > s->position)
         s->claim.property = NULL;
     s->acts.count = s->position;
+    s->looks_ahead = false;
     s->recorded = s->live.steps;
 }
 
@@ -39,7 +40,6 @@ void uw_record_next(uw_session *s, uw_act act) {
     uw_drop_future(s);
     if (s->acts.count == UW_MOST_ACTS)
         uw_arena_escape(&s->arena);
-    s->claim.property = NULL;
     s->recorded += !uw_is_edit(act);
     UW_PUSH(&s->arena, s->acts, act);
 }
@@ -54,6 +54,7 @@ bool uw_play_recorded(uw_session *s) {
         return false;
     }
     s->position++;
+    s->looks_ahead &= s->position < s->acts.count;
     return true;
 }
 

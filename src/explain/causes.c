@@ -1,7 +1,7 @@
 /* Here an act is known by its index plus one, so that 0 is none. */
 #include "explain/causes.h"
 
-enum { READERS_SEARCHED = 16, LINKS_SEARCHED = 8 };
+enum { READERS_SEARCHED = 16, MOST_ITEMS_LINKED = 64, LINKS_SEARCHED = 8 };
 
 typedef struct uw_reader {
     uint64_t thread;
@@ -14,7 +14,10 @@ typedef struct {
     uint32_t source;     /* whose value it holds: a silent write only passes one on */
     uint32_t written_in; /* the life of its frame, as the act that began it */
     reader *readers;     /* since the write: each thread's last */
-    uw_id_list items;    /* who put each in */
+    /* Of a channel or queue. Plain puts and takes commute with each other, so they are not its writers. */
+    uw_id_list items; /* who put each in */
+    uw_id_list takes; /* since the write */
+    uint32_t last_put;
 } location;
 
 typedef struct uw_thread_past {
@@ -35,7 +38,7 @@ typedef struct {
     const uw_footprint *footprint;
     uint32_t act, first_link;
     uint32_t silent_source;
-    bool only_looks;
+    bool only_looks, is_plain;
 } adding;
 
 static void *record_for(uw_causes *c, uw_map *map, uint64_t key, size_t size) {
@@ -62,7 +65,9 @@ static void link_to(const adding *a, uint32_t act, uw_link_kind kind) {
         return;
     for (uint32_t i = c->links.count; i > a->first_link && i + LINKS_SEARCHED > c->links.count; i--) {
         uw_dependence known = c->links.items[i - 1];
-        if (known.act == act - 1 && (known.kind == kind || kind == UW_LINK_OVERWRITE))
+        if (known.act == act - 1 &&
+            (known.kind == kind || (known.kind == UW_LINK_VALUE && kind == UW_LINK_ENABLE) ||
+             kind == UW_LINK_OVERWRITE))
             return;
     }
     if (c->links.count == INT32_MAX)
@@ -87,8 +92,19 @@ static void note_reader(const adding *a, location *at) {
     found->act = a->act;
 }
 
+static uint32_t take_before(const location *at, uint32_t back) {
+    return back && back <= at->takes.count ? at->takes.items[at->takes.count - back] : 0;
+}
+
+static void link_to_changes(const adding *a, const location *at, uw_link_kind kind) {
+    link_to(a, at->writer, kind);
+    link_to(a, at->last_put, kind);
+    link_to(a, take_before(at, 1), kind);
+}
+
 static void note_writer(const adding *a, location *at) {
-    link_to(a, at->writer, UW_LINK_OVERWRITE);
+    link_to_changes(a, at, UW_LINK_OVERWRITE);
+    at->last_put = at->takes.count = 0;
     while (at->readers) {
         reader *first = at->readers;
         link_to(a, first->act, UW_LINK_OVERWRITE);
@@ -108,13 +124,70 @@ static void move_item(const adding *a, location *at, const uw_access *access) {
     size_t after = (size_t)(access->length - access->position) * sizeof(uint32_t);
     if (access->kind == UW_TAKES) {
         link_to(a, items->items[access->position], UW_LINK_VALUE);
-        memmove(items->items + access->position, items->items + access->position + 1,
-                after - sizeof(uint32_t));
+        if (access->position) {
+            memmove(items->items + access->position, items->items + access->position + 1,
+                    after - sizeof(uint32_t));
+        } else {
+            items->items++;
+            items->capacity--;
+        }
         items->count--;
     } else {
         UW_PUSH(a->c->arena, *items, 0);
         memmove(items->items + access->position + 1, items->items + access->position, after);
         items->items[access->position] = a->act;
+    }
+}
+
+/* A put comes after the last put, and after the take that made room for it; a take comes after the last take.
+ */
+static void move_item_plainly(const adding *a, location *at, const uw_access *access) {
+    link_to(a, at->writer, UW_LINK_ENABLE);
+    for (const reader *r = at->readers; r; r = r->next)
+        link_to(a, r->act, UW_LINK_OVERWRITE);
+    link_to(a, access->kind == UW_PUTS ? at->last_put : take_before(at, 1), UW_LINK_ENABLE);
+    move_item(a, at, access);
+    at->source = a->act;
+    if (access->kind == UW_TAKES) {
+        UW_PUSH(a->c->arena, at->takes, a->act);
+        return;
+    }
+    link_to(a, take_before(at, access->capacity ? access->capacity - access->length : 0), UW_LINK_ENABLE);
+    at->last_put = a->act;
+}
+
+static bool measures(const uw_expr *part, void *context) {
+    (void)context;
+    return part->kind >= UW_EXPR_LENGTH && part->kind <= UW_EXPR_POLL;
+}
+
+/* Whether it puts at the back or takes from the front, and in no other way looks at a channel or queue. */
+static bool is_plain(const uw_footprint *f, const uw_edge *edge) {
+    const uw_action *action = edge ? uw_edge_action(edge) : NULL;
+    if (!action || action->sorted || action->anywhere || edge->unit->provided || edge->unit->deterministic ||
+        f->held ||
+        f->point->options.items[f->point->options.count - 1].tier != f->point->options.items[0].tier ||
+        edge->keeps_control)
+        return false;
+    UW_EACH (argument, action->arguments)
+        if (uw_expr_find(*argument, measures, NULL))
+            return false;
+    return (action->kind == UW_DO_SEND || action->kind == UW_DO_RECEIVE ||
+            (action->kind >= UW_DO_APPEND && action->kind <= UW_DO_START)) &&
+           !uw_expr_find(action->target, measures, NULL) && !uw_expr_find(action->value, measures, NULL);
+}
+
+/* The last tests since the value was written that could have led to another write of it. */
+static void link_skips(const adding *a, const uw_access *access, uint32_t source) {
+    const uw_causes *c = a->c;
+    const uw_variable *variable = uw_variable_at(c->player->machine.program, access->unit, access->offset);
+    for (uint32_t i = 0; variable && i < c->control->guarding.of[variable->id].count; i++) {
+        uint32_t point = c->control->guarding.of[variable->id].items[i];
+        bool is_own = variable->owner == c->player->machine.program->model->points.items[point]->unit;
+        uint64_t test = is_own ? uw_map_get(&c->branches, access->area + point).number
+                               : uw_map_get(&c->last_tests, point).number;
+        if (test >> 32 == (uint32_t)test && (uint32_t)test > source)
+            link_to(a, (uint32_t)test, UW_LINK_SKIP);
     }
 }
 
@@ -127,6 +200,14 @@ static bool is_gate(const adding *a, const uw_access *access, const uw_edge *edg
             (other->kind == UW_PUTS || other->kind == UW_TAKES || (is_lock && other->kind == UW_WRITES)))
             return true;
     return false;
+}
+
+static void link_value(const adding *a, const location *at, const uw_access *access, uint32_t source) {
+    link_to(a, source, UW_LINK_VALUE);
+    for (uint32_t i = 0; i < at->items.count && i < MOST_ITEMS_LINKED; i++)
+        link_to(a, at->items.items[i], UW_LINK_VALUE);
+    if (a->c->links_skips)
+        link_skips(a, access, source);
 }
 
 static void add_access(adding *a, const uw_access *access, const uw_edge *edge) {
@@ -142,14 +223,20 @@ static void add_access(adding *a, const uw_access *access, const uw_edge *edge) 
         else
             at->source = a->silent_source;
     } else if (access->kind == UW_READS) {
-        bool is_value =
-            access->is_data && (a->footprint->accesses.count > MOST_SEARCHED || !is_gate(a, access, edge));
-        link_to(a, is_value ? source : at->writer, is_value ? UW_LINK_VALUE : UW_LINK_ENABLE);
+        bool gates = a->footprint->accesses.count <= MOST_SEARCHED && is_gate(a, access, edge);
+        if (gates && a->is_plain)
+            return;
+        if (access->is_data && !gates &&
+            !(edge && !edge->target)) /* A process's removal only waits its turn. */
+            link_value(a, at, access, source);
+        link_to_changes(a, at, UW_LINK_ENABLE);
         if (!a->only_looks)
             note_reader(a, at);
+    } else if (access->kind != UW_WRITES && a->is_plain) {
+        move_item_plainly(a, at, access);
     } else {
         if (access->kind != UW_WRITES) {
-            link_to(a, at->writer, UW_LINK_ENABLE);
+            link_to_changes(a, at, UW_LINK_ENABLE);
             move_item(a, at, access);
         }
         note_writer(a, at);
@@ -216,9 +303,12 @@ static void add_mover(const adding *a, uint64_t thread, uint64_t area, const uw_
     past->last = a->act;
     past->before.count = 0;
     UW_PUSH(c->arena, past->before, a->act);
-    if (point && c->control->is_decider[point->id])
-        uw_map_at(c->arena, &c->branches, area + point->id)->number =
-            (uint64_t)a->act << 32 | (uw_edge_decides(edge) ? a->act : decider);
+    if (!point || !c->control->is_decider[point->id])
+        return;
+    uint64_t test = (uint64_t)a->act << 32 | (uw_edge_decides(edge) ? a->act : decider);
+    uw_map_at(c->arena, &c->branches, area + point->id)->number = test;
+    if (c->links_skips)
+        uw_map_at(c->arena, &c->last_tests, point->id)->number = test;
 }
 
 static void add_accesses(adding *a, size_t first, size_t end, const uw_edge *edge) {
@@ -235,7 +325,7 @@ static void add_accesses(adding *a, size_t first, size_t end, const uw_edge *edg
 
 static void add_footprint(uw_causes *c, const uw_edge *edge, const uw_edge *partner_edge, bool only_looks) {
     const uw_footprint *f = &c->player->tracer.footprint;
-    adding a = {c, f, c->acts.count + 1, c->links.count, 0, only_looks};
+    adding a = {c, f, c->acts.count + 1, c->links.count, 0, only_looks, is_plain(f, edge)};
     add_accesses(&a, 0, f->picked, edge);
     if (f->thread)
         add_mover(&a, f->thread, f->area, f->point, edge);

@@ -9,12 +9,14 @@
 #include "history/player.h"
 
 typedef enum {
-    UW_LINK_ORDER,    /* its thread's step before it, or one that started or was joined by its thread */
-    UW_LINK_VALUE,    /* the write that it read, or the send whose message it took */
-    UW_LINK_BRANCH,   /* the test that let its thread come here */
-    UW_LINK_ENABLE,   /* the last change to a lock, a channel, the process table or the like that it used */
-    UW_LINK_STOPPED,  /* another thread's last step, which it waited for in full, as `timeout` does */
-    UW_LINK_OVERWRITE /* a step that read or wrote what it changes */
+    UW_LINK_ORDER,     /* its thread's step before it, or one that started or was joined by its thread */
+    UW_LINK_VALUE,     /* the write that it read, or the send whose message it took */
+    UW_LINK_BRANCH,    /* the test that let its thread come here */
+    UW_LINK_ENABLE,    /* the last change to a lock, a channel, the process table or the like that it used */
+    UW_LINK_STOPPED,   /* another thread's last step, which it waited for in full, as `timeout` does */
+    UW_LINK_OVERWRITE, /* a step that read or wrote what it changes */
+    UW_LINK_SKIP /* a test that went past a write of what it read. It orders nothing, and is made only on
+                    request. */
 } uw_link_kind;
 
 /* Sets of kinds. */
@@ -34,16 +36,17 @@ typedef struct {
     bool held : 1;     /* it is in one atomic group with the act before it */
 } uw_linked_act;
 
-/* Start with the first three. The player's program must have `footprints`. */
+/* Start with the first four. The player's program must have `footprints`. */
 typedef struct {
     uw_arena *arena;
     uw_player *player;
     const uw_control *control;
+    bool links_skips;
     UW_LIST(uw_linked_act) acts;
     UW_LIST(uw_dependence) links;
 
     /* The rest is its own business. */
-    uw_map locations, threads, frames, branches;
+    uw_map locations, threads, frames, branches, last_tests;
     UW_LIST(struct uw_thread_past *) thread_list;
     struct uw_reader *spare_readers;
     uint32_t last_seeing_all;

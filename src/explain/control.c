@@ -54,6 +54,39 @@ static void end_endless_loops(uw_arena *arena, uw_pair_list *flow, uint32_t exit
     }
 }
 
+static void add_guarding(uw_arena *arena, const uw_model *model, const uw_control *control,
+                         const uw_point *point, const uw_expr *place, uw_pair_list *pairs) {
+    enum { MOST_FOR_A_WRITE = 8 };
+    uint32_t found[MOST_FOR_A_WRITE + 1] = {point->id};
+    for (uint32_t next = 0, count = 1; place && uw_expr_is_place(place) && next < count; next++) {
+        if (model->points.items[found[next]]->options.count > 1)
+            UW_PUSH(arena, *pairs, (uw_pair){uw_place_variable(place)->id, found[next]});
+        UW_EACH (decider, control->deciders.of[found[next]]) {
+            bool is_new = count <= MOST_FOR_A_WRITE;
+            for (uint32_t i = 0; i < count; i++)
+                is_new &= found[i] != *decider;
+            if (is_new)
+                found[count++] = *decider;
+        }
+    }
+}
+
+static uw_digraph find_guarding(uw_arena *arena, const uw_model *model, const uw_control *control) {
+    enum { MOST_FOR_A_VARIABLE = 32 };
+    uw_pair_list pairs = {0};
+    UW_EACH (point, model->points)
+        UW_EACH (option, (*point)->options)
+            UW_EACH (action, option->edge->actions)
+                if (action->kind == UW_DO_ASSIGN || action->kind == UW_DO_CHOOSE ||
+                    action->kind == UW_DO_APPEND)
+                    add_guarding(arena, model, control, *point, action->target, &pairs);
+    uw_digraph guarding = uw_digraph_from(arena, model->variables.count, pairs);
+    for (uint32_t i = 0; i < guarding.count; i++)
+        guarding.of[i].count =
+            guarding.of[i].count < MOST_FOR_A_VARIABLE ? guarding.of[i].count : MOST_FOR_A_VARIABLE;
+    return guarding;
+}
+
 uw_control uw_find_control(uw_arena *arena, const uw_model *model) {
     uint32_t exit = model->points.count;
     uw_pair_list flow = list_flow(arena, model);
@@ -84,5 +117,6 @@ uw_control uw_find_control(uw_arena *arena, const uw_model *model) {
         }
     }
     control.deciders = uw_digraph_from(arena, exit, deciders);
+    control.guarding = find_guarding(arena, model, &control);
     return control;
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     uw_digraph deciders; /* by point: the points whose latest step it depends on */
+    uw_digraph guarding; /* by variable: some of the choices that decide whether it is written */
     bool *is_decider;    /* by point */
 } uw_control;
 

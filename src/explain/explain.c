@@ -18,9 +18,12 @@ typedef struct {
     owned_explanation *owned;
 } explainer;
 
+/* A step takes longer where there are many threads. */
 static void allow_effort(uw_inquiry *q) {
+    enum { FEW_THREADS = 6 };
     q->effort = q->options->quick ? QUICK_EFFORT + (int64_t)q->acts.count * QUICK_EFFORT_PER_STEP
                                   : EFFORT + (int64_t)q->acts.count * EFFORT_PER_STEP;
+    q->effort /= 1 + q->cast.threads.count / FEW_THREADS;
 }
 
 static void open_inquiry(uw_inquiry *q) {
@@ -117,7 +120,7 @@ static bool lies_in_one_thread(uw_inquiry *q, const uw_linked_run *run) {
 
 static void slice_run(uw_inquiry *q, uw_explanation *e) {
     uw_inquiry_clear(q);
-    uw_linked_run run = uw_link_failure(q, 0);
+    uw_linked_run run = uw_link_failure(q, 0, true);
     uw_acts before_failure = {q->acts.items, q->acts.count - (q->acts.count && q->tracing.has_failed), 0};
     fold_steps(q, &run, e);
     uw_mark_causes(&run.causes, run.marked, UW_LINKS_OF_SLICE, false);

@@ -63,8 +63,10 @@ static void link_claim(const uw_inquiry *q, uw_causes *causes) {
     }
 }
 
-uw_linked_run uw_link_failure(uw_inquiry *q, uint32_t extra) {
-    uw_linked_run run = {.causes = {.arena = &q->scratch, .player = &q->tracing, .control = &q->control}};
+uw_linked_run uw_link_failure(uw_inquiry *q, uint32_t extra, bool with_skips) {
+    uw_linked_run run = {
+        .causes = {
+            .arena = &q->scratch, .player = &q->tracing, .control = &q->control, .links_skips = with_skips}};
     uw_machine *m = &q->tracing.machine;
     uint32_t count = q->acts.count;
     uw_link_acts(&run.causes, q->acts);

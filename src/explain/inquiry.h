@@ -40,14 +40,14 @@ typedef struct {
     bool *marked;
 } uw_linked_run;
 
-uw_linked_run uw_link_failure(uw_inquiry *q, uint32_t extra);
+uw_linked_run uw_link_failure(uw_inquiry *q, uint32_t extra, bool with_skips);
 
 /* shorten.c: both change `acts`, and keep the failure. */
 void uw_shorten_run(uw_inquiry *q);
 void uw_reorder_run(uw_inquiry *q);
 uint64_t uw_count_switches(uw_inquiry *q);
 
-/* races.c: the caller frees the twins. */
+/* races.c: the caller frees the twins. It withdraws `is_sequential` if it could not look far enough ahead. */
 enum { UW_MOST_RACES = 3 };
 void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *explanation);
 

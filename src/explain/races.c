@@ -4,11 +4,14 @@
 
 enum {
     MOST_SWAPS = 400,
-    STEPS_AHEAD = 200,   /* that each other thread is run on, to find a step that the failure came before */
-    MOST_AHEAD = 4000,   /* for them all */
+    STEPS_AHEAD = 2000,  /* that each other thread is run on, to find a step that the failure came before */
+    MOST_AHEAD = 20000,  /* for them all */
     PLANS_SEARCHED = 16, /* of a thread that has left its old path */
     FIRST_TURN = 64,
-    STEPS_PAST = 2000, /* that a twin must run without failing, beyond twice the old run */
+    STEPS_PAST = 2000,       /* that a twin must run without failing, beyond twice the old run */
+    STEPS_TO_REACH = 200000, /* and to find out whether it still comes to the failing statement */
+    QUICK_SHARE = 10,        /* of those three, in a quick search */
+    MOST_RIVALS = 100,
     STEPS_COMPARED = 12
 };
 
@@ -22,7 +25,10 @@ typedef struct {
     uint32_t planned_threads;
     uw_race *races;
     uw_explanation *explanation;
-    uw_map found; /* pairs of statements */
+    uw_map found;   /* pairs of statements */
+    uint32_t share; /* 1, or QUICK_SHARE */
+    bool prefers_last,
+        chose_freely; /* where a thread has left its old path before its end, and has a choice */
 } finder;
 
 /* ---- Steps that the failure came before ---- */
@@ -46,23 +52,26 @@ static void look_ahead(finder *f) {
         uw_play_again(p, q->acts.items[i]);
     p->traces = true;
     uw_map steps = {0}; /* by thread */
-    for (uint32_t made = 0; made < MOST_AHEAD && uw_player_offer(p); made++) {
+    bool is_cut = false;
+    for (uint32_t made = 0; uw_player_offer(p); made++) {
         uw_choice choice = {0};
         uw_entry *taken = NULL;
         for (; choice.move < p->machine.moves.count; choice.move++) {
             uw_act act = uw_act_of(p, choice);
             taken = uw_map_at(&q->scratch, &steps, act.thread);
-            if (act.thread != failing && uw_partner_of(&q->cast, act) != failing &&
-                taken->number < STEPS_AHEAD)
+            bool is_other = act.thread != failing && uw_partner_of(&q->cast, act) != failing;
+            if (is_other && taken->number < STEPS_AHEAD / f->share && made < MOST_AHEAD / f->share)
                 break;
+            is_cut |= is_other;
         }
         if (!taken || choice.move == p->machine.moves.count)
-            return;
+            break;
         taken->number++;
         UW_PUSH(&q->scratch, f->run.acts, uw_act_of(p, choice));
         uw_play_choice(p, choice);
         uw_link_played(&f->run.causes, f->run.acts.items[f->run.acts.count - 1]);
     }
+    f->explanation->is_sequential &= !is_cut;
 }
 
 /* ---- Twins ---- */
@@ -89,15 +98,23 @@ static bool step_loosely(finder *f, uint32_t thread) {
     }
     if (!find_move_of(p, thread, &choice))
         return false;
+    if (thread < f->planned_threads && f->cursors[thread] < f->plan.count) {
+        uw_choice last = {choice.move, 0};
+        while (last.move + 1 < p->machine.moves.count && uw_thread_of_move(p, last.move + 1) == thread)
+            last.move++;
+        last.within = p->machine.moves.items[last.move].span;
+        f->chose_freely |= last.move > choice.move || last.within;
+        choice = f->prefers_last ? last : choice;
+    }
     add_to_twin(f, choice);
     return true;
 }
 
 /* Takes long turns, each round's twice the last, so as to bring in few races of its own. */
-static void run_on(finder *f) {
+static void run_on(finder *f, uint64_t end) {
     uw_player *p = &f->q->fast;
     const uw_machine *m = &p->machine;
-    uint64_t end = 2 * (uint64_t)f->count + STEPS_PAST;
+
     for (uint32_t frame = 0, turn = FIRST_TURN; f->twin.count < end && uw_player_offer(p);) {
         size_t move = 0;
         while (move < m->moves.count && m->moves.items[move].frame < frame)
@@ -113,18 +130,32 @@ static void run_on(finder *f) {
     }
 }
 
-static void plan_the_rest(finder *f, uint32_t first, uint32_t second) {
-    const uw_act *acts = f->run.acts.items;
-    f->plan.count = 0;
-    for (uint32_t i = first; i < f->count; i++)
-        if ((f->delayed[i] || i > second) && !uw_is_edit(acts[i]))
-            f->plan.items[f->plan.count++] = acts[i];
+static void rewind_plan(finder *f) {
     for (uint32_t thread = 0; thread < f->planned_threads; thread++)
         f->cursors[thread] = f->plan.count;
     for (uint32_t i = f->plan.count; i-- > 0;) {
         f->next_planned[i] = f->cursors[f->plan.items[i].thread];
         f->cursors[f->plan.items[i].thread] = i;
     }
+}
+
+static void plan_the_rest(finder *f, uint32_t first, uint32_t second) {
+    const uw_act *acts = f->run.acts.items;
+    f->plan.count = 0;
+    for (uint32_t i = first; i < f->count; i++)
+        if ((f->delayed[i] || i > second) && !uw_is_edit(acts[i]))
+            f->plan.items[f->plan.count++] = acts[i];
+    rewind_plan(f);
+}
+
+/* Whether an act comes before a rendezvous only on the receiver's side, so that the sender could go first. */
+static bool is_only_receivers(finder *f, uint32_t earlier, uint32_t rendezvous) {
+    uw_act before = f->run.acts.items[earlier];
+    uint32_t sender = f->run.acts.items[rendezvous].thread;
+    uint32_t receiver = uw_partner_of(&f->q->cast, f->run.acts.items[rendezvous]);
+    uint32_t partner = uw_partner_of(&f->q->cast, before);
+    return receiver != UW_NOBODY && (before.thread == receiver || partner == receiver) &&
+           before.thread != sender && partner != sender;
 }
 
 /* Delays the first's group, and all that depends on it, until the second has been made. False if it cannot
@@ -142,7 +173,8 @@ static bool make_swap(finder *f, uint32_t first, uint32_t second) {
     f->q->effort -= second / 4;
     uw_link_span links = uw_links_of(causes, overtaking);
     UW_EACH (link, links)
-        if (link->kind == UW_LINK_ORDER && f->delayed[link->act])
+        if (link->kind == UW_LINK_ORDER && f->delayed[link->act] &&
+            !is_only_receivers(f, link->act, overtaking))
             return false;
     f->q->effort -= second;
     f->twin.count = 0;
@@ -162,13 +194,42 @@ static bool make_swap(finder *f, uint32_t first, uint32_t second) {
     return true;
 }
 
-static bool twin_passes(finder *f) {
+static bool has_met_failing_statement(const finder *f, uint32_t from) {
+    for (uint32_t i = from; i < f->twin.count; i++)
+        if (f->twin.items[i].edge == f->run.acts.items[f->count - 1].edge)
+            return true;
+    return f->q->verdict == UW_DEADLOCK || f->q->by_claim;
+}
+
+static bool goes_on_well(finder *f) {
     uint32_t before = f->twin.count;
     UW_EACH (act, f->plan)
         step_loosely(f, act->thread);
-    run_on(f);
+    run_on(f, 2 * (uint64_t)f->count + STEPS_PAST);
+    uint32_t usual = f->twin.count;
+    if (!has_met_failing_statement(f, before))
+        run_on(f, (uint64_t)usual + STEPS_TO_REACH / f->share);
     f->q->effort -= f->twin.count - before;
-    return !uw_verdict_is_violation(uw_judge_played(f->q, f->twin));
+    uw_verdict verdict = uw_judge_played(f->q, f->twin);
+    f->twin.count = verdict == UW_INCOMPLETE ? usual : f->twin.count;
+    return !uw_verdict_is_violation(verdict);
+}
+
+/* A twin must not pass just by choosing other values than the old run could. */
+static bool twin_passes(finder *f) {
+    uint32_t swapped = f->twin.count;
+    f->chose_freely = f->prefers_last = false;
+    if (!goes_on_well(f))
+        return false;
+    if (!f->chose_freely)
+        return true;
+    f->twin.count = swapped;
+    uw_player_restart(&f->q->fast);
+    UW_EACH (act, f->twin)
+        uw_play_again(&f->q->fast, *act);
+    rewind_plan(f);
+    f->prefers_last = true;
+    return goes_on_well(f);
 }
 
 /* ---- Reporting ---- */
@@ -244,16 +305,79 @@ static void try_before(finder *f, uint32_t second, bool within_slice) {
             if (further.items[i].kind == UW_LINK_ENABLE)
                 try_pair(f, further.items[i].act, second, within_slice);
     }
+    uint32_t receiver = uw_partner_of(&f->q->cast, f->run.acts.items[second]);
+    for (uint32_t first = second; receiver != UW_NOBODY && first-- > 0 && second - first < STEPS_AHEAD;) {
+        if (uw_partner_of(&f->q->cast, f->run.acts.items[first]) == receiver) {
+            try_pair(f, first, second, within_slice);
+            break;
+        }
+    }
+}
+
+/* ---- Rendezvous that a step ruled out, by taking one of their two threads ---- */
+
+typedef struct {
+    uint32_t first;
+    uw_act act;
+} rival;
+
+static bool shares_one_thread(uw_cast *cast, uw_act made, uw_act other) {
+    uint32_t receiver = uw_partner_of(cast, other);
+    uint32_t partner = uw_partner_of(cast, made);
+    bool has_sender = other.thread == made.thread || other.thread == partner;
+    bool has_receiver = receiver == made.thread || receiver == partner;
+
+    return receiver != UW_NOBODY && has_sender != has_receiver;
+}
+
+static void try_rival(finder *f, rival r) {
+    uw_inquiry *q = f->q;
+    memset(f->delayed, false, f->count);
+    f->twin.count = 0;
+    uw_player_restart(&q->fast);
+    for (uint32_t i = 0; i <= r.first; i++) {
+        UW_PUSH(&q->scratch, f->twin, i < r.first ? q->acts.items[i] : r.act);
+        uw_play_again(&q->fast, f->twin.items[i]);
+    }
+    f->delayed[r.first] = true;
+    plan_the_rest(f, r.first, r.first);
+    q->effort -= r.first;
+    f->explanation->swaps_tried++;
+    if (twin_passes(f))
+        report_race(f, r.first, f->count, r.first);
+}
+
+static void try_rivals(finder *f) {
+    uw_inquiry *q = f->q;
+    uw_edge *const *edges = q->trail->model->edges.items;
+    rival last[MOST_RIVALS];
+    uint64_t count = 0;
+    uw_player_restart(&q->fast);
+    for (uint32_t i = 0; i < f->count; i++) {
+        uw_act made = q->acts.items[i];
+        bool could_be_ruled =
+            !uw_is_edit(made) && (edges[made.edge]->otherwise || uw_partner_of(&q->cast, made) != UW_NOBODY);
+        for (uw_choice choice = {0}, end = {could_be_ruled ? uw_player_offer(&q->fast) : 0, 0};
+             choice.move < end.move; choice.move++)
+            if (shares_one_thread(&q->cast, made, uw_act_of(&q->fast, choice)))
+                last[count++ % MOST_RIVALS] = (rival){i, uw_act_of(&q->fast, choice)};
+        uw_play_again(&q->fast, made);
+    }
+    for (uint64_t i = count;
+         i-- > 0 && count - i <= MOST_RIVALS && !f->explanation->race_count && wants_more(f);)
+        try_rival(f, last[i % MOST_RIVALS]);
+    f->explanation->is_sequential &= count == 0;
 }
 
 void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *explanation) {
     uw_inquiry_clear(q);
     uw_arena *scratch = &q->scratch;
     finder f = {.q = q,
-                .run = uw_link_failure(q, MOST_AHEAD),
+                .run = uw_link_failure(q, MOST_AHEAD, false),
                 .count = q->acts.count,
                 .races = races,
-                .explanation = explanation};
+                .explanation = explanation,
+                .share = q->options->quick ? QUICK_SHARE : 1};
     f.in_slice = f.run.marked;
     uw_mark_causes(&f.run.causes, f.in_slice, UW_LINKS_OF_SLICE, false);
     if (f.count && q->tracing.has_failed)
@@ -272,4 +396,6 @@ void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *
         for (uint32_t second = last; second < f.run.acts.count && !explanation->race_count; second++)
             try_before(&f, second, pass == 0);
     }
+    if (!explanation->race_count && q->trail->model->has_rendezvous)
+        try_rivals(&f);
 }

@@ -41,7 +41,7 @@ static void drop_unneeded(shortener *s) {
     if (q->verdict == UW_DEADLOCK) /* Every thread must come to a stop. */
         return;
     uw_inquiry_clear(q);
-    uw_linked_run run = uw_link_failure(q, 0);
+    uw_linked_run run = uw_link_failure(q, 0, false);
     uw_mark_causes(&run.causes, run.marked, UW_LINKS_NEEDED, true);
     memcpy(s->kept, run.marked, q->acts.count);
     attempt_kept(s);
@@ -74,6 +74,7 @@ static void drop_cycles(shortener *s) {
 /* Drops the acts from `first` to just before `end`: all, or one thread's. */
 static bool drop_span(shortener *s, uint32_t first, uint32_t end, uint32_t thread) {
     const uw_acts *acts = &s->q->acts;
+    s->q->effort -= acts->count / 32;
     for (uint32_t i = 0; i < acts->count; i++)
         s->kept[i] = i < first || i >= end || (thread != UW_NOBODY && acts->items[i].thread != thread);
     return uw_may_try(s->q) && attempt_kept(s);
@@ -204,7 +205,7 @@ void uw_reorder_run(uw_inquiry *q) {
     if (switches < 2 || switches * threads > MOST_WORK)
         return;
     uw_inquiry_clear(q);
-    uw_linked_run run = uw_link_failure(q, 0);
+    uw_linked_run run = uw_link_failure(q, 0, false);
     uw_acts before = q->acts;
     uint32_t count = q->verdict == UW_DEADLOCK ? before.count : uw_group_start(&run.causes, before.count - 1);
     ordering o = {&run.causes,

@@ -130,7 +130,7 @@ static void annotate(void *context) {
     const uw_model *model = a->rewinder.model;
     if (model->inputs.language == UW_LANGUAGE_PV) {
         uw_file_error(a->rewinder.diagnostics, uw_model_path(model),
-                      "only Promela and .par programs have an annotated form");
+                      "only Promela and .par programs have an annotated form, and a store to show");
         return;
     }
     bool has_run = a->trail || a->machine;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "history/values.h"
 
 /* ---- The cast ---- */
 
@@ -167,9 +168,12 @@ static void play_edit(uw_player *p, uw_act_detail *detail) {
         require(p, uw_trace_edit(&p->tracer, offset));
     if (!p->tells || !p->shows)
         return;
+    uw_location at = uw_locate(m, offset);
     uw_statement statement = {
-        .thread = *detail->edit.thread ? detail->edit.thread : "you",
-        .text = uw_format(arena, "set %s = %" PRId64, detail->edit.place, detail->edit.value),
+        .thread = "you",
+        .text = uw_format(
+            arena, "set %s = %s", detail->edit.place,
+            uw_scalar_text(arena, m, uw_scalar_at(at.variable->type, at.within), detail->edit.value)),
         .place.file = uw_model_path(m->program->model)};
     UW_PUSH(arena, p->story.steps, (uw_step){.number = p->steps, .statement = statement});
 }

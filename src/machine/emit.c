@@ -40,8 +40,8 @@ static void announce_reads(uw_compiler *c, uw_instruction i) {
         touch(c, UW_TOUCH_CHANNEL, i.b, 0);
     else if (i.op == UW_OP_THREAD_COUNT || i.op == UW_OP_FRAME_OF)
         touch(c, UW_TOUCH_PROCESSES, UW_ZERO, 0);
-    else if (i.op == UW_OP_ENABLED || i.op == UW_OP_OFFER_HANDSHAKE)
-        touch(c, i.op == UW_OP_ENABLED ? UW_TOUCH_ALL : UW_TOUCH_RECEIVERS, UW_ZERO, 0);
+    else if (i.op == UW_OP_ENABLED || i.op == UW_OP_TIMED_OUT || i.op == UW_OP_OFFER_HANDSHAKE)
+        touch(c, i.op == UW_OP_OFFER_HANDSHAKE ? UW_TOUCH_RECEIVERS : UW_TOUCH_ALL, UW_ZERO, 0);
 }
 
 static void prepare(uw_compiler *c, uw_instruction i) {

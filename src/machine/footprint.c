@@ -46,13 +46,10 @@ static uw_access access_in(uw_tracer *t, uw_access_kind kind, uint32_t frame, ui
 
 static uw_access access_at(uw_tracer *t, uw_access_kind kind, uint32_t offset) {
     const uw_machine *m = t->machine;
-    const uw_layout *layout = &m->program->layout;
     uint32_t frame = uw_frame_at(m, offset);
     uw_access access =
         access_in(t, kind, frame, frame == UW_NOBODY ? offset : offset - m->frames.items[frame].offset);
-    access.is_data = frame == UW_NOBODY
-                         ? offset < layout->last_offset
-                         : access.offset >= layout->pc_size + m->program->model->has_priorities;
+    access.is_data = true;
     return access;
 }
 
@@ -78,6 +75,7 @@ static void add_channel(uw_tracer *t, uw_access_kind kind, uint32_t number, uint
     uw_access access = access_at(t, kind, m->channels[number].offset);
     access.position = position;
     access.length = uw_channel_length(m, &m->channels[number]);
+    access.capacity = m->channels[number].type->capacity;
     add(t, access);
 }
 
@@ -106,6 +104,12 @@ static void add_frame(uw_tracer *t, uw_access_kind kind, uint32_t frame) {
     add(t, access_in(t, UW_WRITES, frame, EXISTENCE));
 }
 
+static void add_process_table(uw_tracer *t) {
+    uw_access access = access_in(t, UW_READS, UW_NOBODY, PROCESS_TABLE);
+    access.is_data = true;
+    add(t, access);
+}
+
 /* A guard routine tests every option, and every receiver; a move depends on only some of that. */
 static bool concerns_the_move(const uw_tracer *t, const uw_touch_event *event) {
     const uw_move *move = t->testing;
@@ -131,7 +135,7 @@ static void touched(void *context, const uw_touch_event *event) {
     case UW_TOUCH_RECEIVE: add_channel(t, UW_TAKES, event->where, event->detail); break;
     case UW_TOUCH_APPEND: add_queue(t, UW_PUTS, event->where, event->detail); break;
     case UW_TOUCH_DROP: add_queue(t, UW_TAKES, event->where, event->detail); break;
-    case UW_TOUCH_PROCESSES: add(t, access_in(t, UW_READS, UW_NOBODY, PROCESS_TABLE)); break;
+    case UW_TOUCH_PROCESSES: add_process_table(t); break;
     case UW_TOUCH_RECEIVERS:
     case UW_TOUCH_ALL: t->footprint.sees_all = true; break;
     case UW_TOUCH_BEGIN: add_frame(t, UW_BEGINS, event->where); break;

@@ -26,12 +26,12 @@ typedef struct {
     uw_access_kind kind;
     bool silent;  /* made on the way to the next step. Such accesses are ordered already, and conflict with
                      nothing. */
-    bool is_data; /* of a variable, channel or queue, rather than the process table, a position or the like */
+    bool is_data; /* its value is used, rather than only that something exists */
     uint64_t key;
     uint64_t area;       /* the frame that holds the location, or that begins or ends; 0 for the globals */
     const uw_unit *unit; /* that frame's */
     uint32_t offset;     /* in it */
-    uint32_t position, length;
+    uint32_t position, length, capacity; /* a queue's capacity is 0 */
     uint64_t other, other_area;
     const uw_point *other_point; /* where the starter stands */
 } uw_access;

@@ -203,6 +203,7 @@ RETURN:    return UW_RELEASED;
 THREAD_COUNT: A = (int64_t)m->frames.count; NEXT();
 TIMEOUT:      A = m->timeout; NEXT();
 NO_PROGRESS:  A = !uw_some_frame_has(m, UW_MARK_PROGRESS); NEXT();
+TIMED_OUT:    REQUIRE(uw_has_timed_out(m, &A)); NEXT();
 ARGUMENT:     A = m->arguments ? m->arguments[ip->x] : 0; NEXT();
 OWN_CHANNEL:  A = m->frames.items[frame].first_channel + (uint32_t)ip->x; NEXT();
 ENABLED:      REQUIRE(uw_is_enabled(m, B, &A)); NEXT();

@@ -13,28 +13,34 @@ uint32_t uw_frame_at(const uw_machine *m, uint32_t offset) {
     return after - 1;
 }
 
+const uw_variable *uw_variable_at(const uw_program *program, const uw_unit *unit, uint32_t offset) {
+    uw_variable_list variables = unit ? unit->variables : program->model->globals;
+    for (uint32_t first = 0, end = variables.count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        uint32_t start = program->layout.offsets[variables.items[middle]->id];
+        if (offset < start)
+            end = middle;
+        else if (offset - start >= variables.items[middle]->type->size)
+            first = middle + 1;
+        else
+            return variables.items[middle];
+    }
+    return NULL;
+}
+
 uw_location uw_locate(const uw_machine *m, uint32_t offset) {
     const uw_layout *layout = &m->program->layout;
-    const uw_model *model = m->program->model;
     uw_location at = {.frame = uw_frame_at(m, offset)};
-    uw_variable_list variables = model->globals;
     if (at.frame != UW_NOBODY) {
-        variables = uw_unit_of(m, at.frame)->variables;
         offset -= m->frames.items[at.frame].offset;
-        at.room = model->has_priorities && offset == layout->pc_size;
+        at.room = m->program->model->has_priorities && offset == layout->pc_size;
     } else if (offset >= layout->last_offset) {
         at.room = layout->globals.size - offset;
     }
-    for (uint32_t first = 0, end = variables.count; first < end && !at.variable;) {
-        uint32_t middle = first + (end - first) / 2;
-        const uw_variable *variable = variables.items[middle];
-        uint32_t start = layout->offsets[variable->id];
-        if (offset < start)
-            end = middle;
-        else if (offset - start >= variable->type->size)
-            first = middle + 1;
-        else
-            at = (uw_location){at.frame, variable, offset - start, start + variable->type->size - offset};
+    at.variable = uw_variable_at(m->program, at.frame == UW_NOBODY ? NULL : uw_unit_of(m, at.frame), offset);
+    if (at.variable) {
+        at.within = offset - layout->offsets[at.variable->id];
+        at.room = at.variable->type->size - at.within;
     }
     return at;
 }

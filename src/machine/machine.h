@@ -268,6 +268,8 @@ typedef struct {
 } uw_location;
 
 uw_location uw_locate(const uw_machine *m, uint32_t offset);
+/* The variable at an offset in a unit's frame, or with no unit among the globals; or NULL. */
+const uw_variable *uw_variable_at(const uw_program *program, const uw_unit *unit, uint32_t offset);
 /* The first frame of this one's thread. */
 uint32_t uw_thread_frame(const uw_machine *m, uint32_t frame);
 /* Whether no other frame can move for as long as this one starts none, and stays. */

@@ -241,6 +241,17 @@ bool uw_offer_held(uw_machine *m) {
     return true;
 }
 
+/* Only claims and queries ask, so there is a level to spare. */
+bool uw_has_timed_out(uw_machine *m, int64_t *timed_out) {
+    size_t first_move = m->moves.count;
+    m->level++;
+    bool fine = uw_offer_all(m);
+    m->level--;
+    *timed_out = m->moves.count > first_move && m->moves.items[first_move].timeout;
+    m->moves.count = first_move;
+    return fine;
+}
+
 bool uw_is_enabled(uw_machine *m, int64_t pid, int64_t *enabled) {
     size_t first_move = m->moves.count;
     uw_message handshake = m->handshake;

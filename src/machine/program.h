@@ -45,7 +45,8 @@ enum {
     X(FAULT)           /* of kind x, about the value b */                                                     \
     X(RETURN)                                                                                                 \
     /* The system */                                                                                          \
-    X(THREAD_COUNT) X(TIMEOUT) X(NO_PROGRESS)                                                                                \
+    X(THREAD_COUNT) X(TIMEOUT) X(NO_PROGRESS)                                                                 \
+    X(TIMED_OUT)       /* a = whether the moves that are open are those of a timeout */                                                                                \
     X(FRAME_OF)        /* a = the offset of process b (with z, the first) if it is of unit x (or x < 0); else jump */ \
     X(ENABLED)         /* a = whether process b can move */                                                   \
     X(ARGUMENT)        /* a = argument x of the frame being set up */                                         \

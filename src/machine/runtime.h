@@ -87,6 +87,7 @@ bool uw_offer_handshakes(uw_machine *m, const uw_channel *channel, const uw_inst
                          int64_t *registers);
 
 /* moves.c */
+bool uw_has_timed_out(uw_machine *m, int64_t *timed_out);
 bool uw_is_enabled(uw_machine *m, int64_t pid, int64_t *enabled);
 /* Passes every silent edge that needs no choice, from `frame` on. `status` is that of the step just made. */
 uw_status uw_settle(uw_machine *m, uint32_t frame, uw_status status, bool reshaped);

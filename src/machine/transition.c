@@ -35,21 +35,28 @@ static bool is_back_at_open_fork(const uw_expander *x) {
     return false;
 }
 
-/* Sets `is_new` unless this expansion is known to have been here, with the same holder. */
+/* Sets `is_new` unless this expansion is known to have been here, with the same holder and receivers. */
 static bool visit_fork(uw_expander *x, bool *is_new) {
+    enum { RECEIVERS_SIZE = 32 }; /* a bit for each process */
     uw_machine *m = x->machine;
+    uint64_t first_remembered = x->remembers_at_once ? 1 : FORKS_BEFORE_REMEMBERING;
     *is_new = true;
-    if (++x->forks_met < FORKS_BEFORE_REMEMBERING)
+    if (++x->forks_met < first_remembered)
         return true;
-    if (x->forks_met == FORKS_BEFORE_REMEMBERING)
+    if (x->forks_met == first_remembered)
         uw_byte_set_clear(&x->seen);
     if (x->forks_met % 1024 == 0 && !uw_may_go_on(m))
         return false;
     uint8_t *end = m->state.items + m->state.count;
+    size_t added = sizeof m->holder + (x->names_receivers ? RECEIVERS_SIZE : 0);
     uw_write_u32(end, m->holder);
-    uw_set_result result =
-        uw_byte_set_add(m->budget, &x->seen, m->state.items, m->state.count + sizeof m->holder);
-    uw_write_u32(end, 0);
+    for (const uw_fork *fork = x->forks.items; x->names_receivers && fork <= x->fork; fork++) {
+        uint32_t receiver = uw_fork_move(x, fork)->partner;
+        if (receiver != UW_NOBODY)
+            end[sizeof m->holder + receiver / 8] |= (uint8_t)(1U << receiver % 8);
+    }
+    uw_set_result result = uw_byte_set_add(m->budget, &x->seen, m->state.items, m->state.count + added);
+    memset(end, 0, added);
     *is_new = result == UW_SET_ADDED;
     if (x->watches_loops && result == UW_SET_PRESENT && !x->endless && is_back_at_open_fork(x))
         x->endless = uw_stand_of(m, m->holder)->point;
@@ -70,7 +77,8 @@ static uw_status run_on(uw_expander *x, size_t first_move) {
         }
         if (m->moves.count == first_move)
             return UW_RELEASED;
-        if (m->moves.count > first_move + 1 || m->moves.items[first_move].span)
+        if (m->moves.count > first_move + 1 || m->moves.items[first_move].span ||
+            (x->names_receivers && m->moves.items[first_move].partner != UW_NOBODY))
             return UW_BRANCHED;
         uw_move move = m->moves.items[--m->moves.count];
         m->fuel = UW_FUEL;

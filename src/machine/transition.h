@@ -21,12 +21,15 @@ typedef struct {
 typedef struct {
     uw_machine *machine;
     UW_BUFFER(uw_fork) forks;
-    uw_fork *fork;       /* the last of them */
-    bool forgets;        /* the program has forgotten variables */
-    uint64_t forks_met;  /* in this expansion */
-    uw_byte_set seen;    /* forks inside a long atomic sequence, which may loop or join up again */
-    uw_loop_watch watch; /* a sequence without forks may loop too */
-    bool watches_loops;  /* given: set `endless` for loops through forks too */
+    uw_fork *fork;          /* the last of them */
+    bool forgets;           /* the program has forgotten variables */
+    uint64_t forks_met;     /* in this expansion */
+    uw_byte_set seen;       /* forks inside a long atomic sequence, which may loop or join up again */
+    uw_loop_watch watch;    /* a sequence without forks may loop too */
+    bool watches_loops;     /* given: set `endless` for loops through forks too */
+    bool names_receivers;   /* given: make each rendezvous a fork, so that uw_fork_move finds them all */
+    bool remembers_at_once; /* given: never go round a loop inside an atomic sequence, whatever Spin would
+                               count */
     const uw_point
         *endless; /* where an atomic sequence was found able to loop for ever; it is never cleared */
 } uw_expander;
@@ -69,6 +72,11 @@ static inline __attribute__((always_inline)) uw_outcome uw_next_transition(uw_ex
     uw_return_to(m, fork);
     uw_status status = uw_make_plain_move(m, move);
     return status == UW_RELEASED && !x->forgets ? UW_SUCCESSOR : uw_finish_transition(x, status);
+}
+
+/* The move that the last transition took at one of its forks. */
+static inline const uw_move *uw_fork_move(const uw_expander *x, const uw_fork *fork) {
+    return &x->machine->moves.items[fork->next - !fork->within];
 }
 
 /* Goes back to the stored state, to give only the transitions of one move, from a value `within` its span. */

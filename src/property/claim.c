@@ -105,6 +105,17 @@ const uw_variable *uw_add_memory(uw_arena *arena, uw_claim *claim, uw_model *mod
     return variable;
 }
 
+static void warn_of_unseen_labels(const uw_model *model, uw_diagnostics *diagnostics) {
+    UW_EACH (edge, model->edges) {
+        const uw_point *next = (*edge)->target;
+        if ((*edge)->keeps_control && (*edge)->unit->kind == UW_UNIT_PROCESS &&
+            next->marks & UW_MARK_ACCEPT && next->options.count)
+            uw_warning(diagnostics, next->options.items[0].edge->node->at,
+                       "this accept label is inside an atomic sequence, so it counts only if the process "
+                       "blocks here; Spin sometimes counts it anyway");
+    }
+}
+
 uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_property *property,
                         uw_diagnostics *diagnostics) {
     uw_claim *claim = UW_NEW(arena, uw_claim);
@@ -129,6 +140,7 @@ uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_propert
         else
             claim->automaton = loop(arena, (uw_arc){.owed = 1});
         classify_with_labels(arena, claim);
+        warn_of_unseen_labels(model, diagnostics);
     }
     UW_EACH (state, claim->automaton.states)
         claim->has_cycles |= state->component != UW_UNWATCHED;

@@ -58,6 +58,7 @@ uw_verdict uw_product_expand(uw_product *p) {
     p->is_watched = false;
     if (verdict != UW_OK || !p->next)
         return verdict;
+    p->expander->names_receivers = p->fair && m->program->model->has_rendezvous;
     if (!uw_expand(p->expander))
         return uw_fault_verdict(m->fault.kind);
     for (size_t i = 0; i < p->reader.moves.count; i++)
@@ -108,21 +109,17 @@ static void pay(const uw_product *p, uint8_t *debts, uint32_t bit) {
 }
 
 void uw_product_debts(const uw_product *p, uint8_t *debts) {
-    const uw_machine *m = p->reader.machine;
     uint64_t owed = p->reader.moves.items[p->next - 1].owed;
     for (size_t i = 0; i < p->width; i++, owed >>= 8)
         debts[i] = (uint8_t)owed | (p->fair ? p->able.items[i] : 0);
     if (!p->fair || p->expander->forks.items->end == 0)
         return;
     uint32_t marks = p->reader.claim->automaton.marks;
-    const uw_move *move = &m->moves.items[first_move(p)];
     pay(p, debts, p->movers.items[first_move(p)]);
-    if (move->partner != UW_NOBODY)
-        pay(p, debts, marks + move->partner);
-    /* A rendezvous inside an atomic sequence draws in others. */
-    for (uint32_t frame = 0; m->program->model->has_rendezvous && frame < m->frames.count; frame++)
-        if (&m->stands[pc_before(p, frame)] != uw_stand_of(m, frame))
-            pay(p, debts, marks + frame);
+    /* A rendezvous draws in another process, also from inside an atomic sequence. */
+    for (const uw_fork *fork = p->expander->forks.items; fork <= p->expander->fork; fork++)
+        if (uw_fork_move(p->expander, fork)->partner != UW_NOBODY)
+            pay(p, debts, marks + uw_fork_move(p->expander, fork)->partner);
 }
 
 void uw_product_free(uw_product *p) {

@@ -39,6 +39,7 @@ static bool note_transition(tracer *t, bool reversed) {
 /* Leaves the expander at the transition from `id` that fails, or else at the one that gives `wanted`. */
 static bool find_transition(tracer *t, uint32_t id, bool failing) {
     const uw_machine *m = &t->worker->machine;
+    t->worker->expander.remembers_at_once = true;
     if (!expand(t->worker, id))
         return false;
     for (uw_outcome outcome = UW_SUCCESSOR; (outcome = next_successor(t->worker)) != UW_NO_MORE;) {
@@ -62,12 +63,21 @@ static bool step_back(tracer *t, uw_range parents, uint32_t *id) {
 }
 
 static bool take_hop(tracer *t, uw_hop hop) {
+    enum { MANY_FORKS = 16 };
     uw_worker *w = t->worker;
+    w->expander.remembers_at_once = false; /* as when the hops were numbered */
     if (!expand(w, hop.id))
         return false;
-    while (next_successor(w) == UW_SUCCESSOR)
-        if (uw_product_watches(&w->product) && hop.edge-- == 0)
-            return note_transition(t, false);
+    while (next_successor(w) == UW_SUCCESSOR) {
+        if (!uw_product_watches(&w->product) || hop.edge-- > 0)
+            continue;
+        /* Where it does not matter who moves, another way to the same state may spare turns of a loop. */
+        bool may_vary = w->expander.forks.count > MANY_FORKS && !w->product.fair &&
+                        !w->product.reader.claim->progress_by_step;
+        return (!may_vary || (UW_ASSIGN(w->machine.budget, t->wanted, w->machine.state) &&
+                              find_transition(t, hop.id, false))) &&
+               note_transition(t, false);
+    }
     return false;
 }
 

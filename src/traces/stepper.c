@@ -119,6 +119,7 @@ static void add_transition(uw_stepper *s, uint32_t frame, uw_verdict failure) {
         UW_ADD(s->pool, s->key, s->pieces.items[p].spelling.letter);
     t.name = uw_intern(s->pool->task, s->names, s->key.items, s->key.count * sizeof(uint64_t), NULL);
     UW_ADD(s->pool, s->transitions, t);
+    uw_task_tick(s->pool->task, 10 * s->key.count);
 }
 
 static void offer(uw_stepper *s) {
@@ -145,6 +146,9 @@ static void add_junction(uw_stepper *s, uint32_t last_piece) {
     bool repeats = s->junctions.count > LONGEST_ATOMIC_RUN;
     for (size_t i = s->junctions.count; i-- > 0 && s->junctions.count - i <= RECENT_JUNCTIONS;)
         repeats |= s->junctions.items[i].hash == hash;
+    if (s->junctions.count) /* Brent's method, for a longer loop */
+        repeats |=
+            s->junctions.items[((size_t)1 << (63 - __builtin_clzll(s->junctions.count))) - 1].hash == hash;
     s->is_endless |= repeats;
     if (s->sharing)
         uw_sharing_note_guards(s->sharing, s);

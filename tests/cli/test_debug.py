@@ -73,10 +73,10 @@ class Console(ProgramTest):
         self.assertEqual([said[3], said[6], said[8]], ["total = 2\n", "total = 2\n", "total = 0\n"])
 
     def test_breakpoints_by_label_call_and_condition(self):
-        script = "b again if total; c; p total; delete; b 9; b add; rc; info breakpoints"
+        script = "b again if total; c; p total; delete; b 9; b nowhere; rc; info breakpoints"
         said = self.debug(script, self.save("m.pml", PIPELINE), "--seed", 1, status=2)
         self.assertEqual(said[2], "total = 2\n")
-        self.assertIn("no statement at 'add'", said[5])
+        self.assertIn("no statement at 'nowhere'", said[5])
 
     def test_watching_a_channel_and_a_local(self):
         said = self.debug("take 0; watch c; thread 1; watch v; take 0*2; delete 1; c; rc", self.save("m.pml", PIPELINE))
@@ -87,8 +87,8 @@ class Console(ProgramTest):
     def test_rollback_of_a_send_and_of_a_spawn(self):
         script = "take 0*3 1*6 0; rollback send c; p total; redo write total; p total; rollback spawn 1; info threads"
         said = self.debug(script, self.save("m.pml", PIPELINE))
-        self.assertEqual(re.findall(r"undid (\d+)", said[1]), ["2", "3", "4", "5", "6", "7", "8", "9"])
-        self.assertEqual((said[4], said[6].count("\n")), ("total = 1\n", 1))
+        self.assertEqual(re.findall(r"undid (\d+)", said[1]), ["2", "6", "7", "8", "9"])
+        self.assertEqual((said[2], said[4], said[6].count("\n")), ("total = 2\n", "total = 4\n", 1))
 
     def test_rollback_leaves_other_threads_where_they_are(self):
         said = self.debug(
@@ -132,6 +132,22 @@ class Console(ProgramTest):
         said = self.debug("rc; c; save again.uwt", "m.uwt")
         self.assertIn("repeat for ever", said[1])
         self.assertEqual(self.ask("run", "again.uwt")["verdict"], "cycle")
+
+    def test_continue_goes_from_breakpoint_to_breakpoint(self):
+        said = self.debug("b 2; b 3; c; c; c; run; until 3", self.save("m.par", "a = 1\nb = 2\nc = 3\nd = 4"))
+        stops = [re.search(r"Breakpoint \d|ended well|$", text)[0] for text in said[2:]]
+        self.assertEqual(stops, ["Breakpoint 1", "Breakpoint 2", "ended well", "Breakpoint 1", "Breakpoint 2"])
+
+    def test_edits_survive_goto_and_reload_and_keep_the_frame(self):
+        self.save("m.par", "begin proc f(n) is if n then call f(n - 1) end end; call f(1) end; x = x + 1")
+        script = "step 4; up; display n; set n = 7; down; undisplay; set x = 5; goto 0; goto end; reload; p x"
+        said = self.debug(script, "m.par")
+        self.assertTrue(said[3].endswith("n = 7\n"))
+        self.assertEqual((said[4][:2], said[10]), ("#0", "x = 5\n"))
+
+    def test_next_passes_over_a_call(self):
+        self.save("m.par", "begin proc f(n) is x = n end;\n call f(1);\n y = 1 end")
+        self.assertIn("at 0  line 3  y = 1", self.debug("step; next", "m.par")[1])
 
     def test_a_script_as_other_programs_save_it(self):
         said = self.debug("\ufeffstep\r\nprint\u00a0x\rprint x + 1", self.save("m.par", "x = 4"))

@@ -87,6 +87,26 @@ class Explain(ProgramTest):
         answer = self.explain("par { x = x + 1 } { x = x + 2 }; assert x == 4")
         self.assertEqual((answer["races"], answer["swaps_tried"], answer["sequential"]), ([], 1, False))
 
+    def test_races_for_a_rendezvous(self):
+        head = "chan c = [0] of { byte }; active proctype a() { c!1 }"
+        senders = head + "active proctype b() { c!2 } active proctype r() { byte u; c?u; c?_; assert(u == 1) }"
+        self.assertEqual([text for _, text in self.race(self.explain(senders, name="m.pml"))], ["c!2", "c!1"])
+        impatient = head + "active proctype r() { if :: c?_ :: else -> assert(false) fi }"
+        self.assertEqual(self.race(self.explain(impatient, name="m.pml")), [("1", "else"), ("0", "c!1")])
+
+    def test_a_twin_must_not_pass_by_luck_or_by_stopping_early(self):
+        lucky = "par { x = 1 } { if x == 0 then y = choose(0,1) else z = 1; y = choose(0,1) end }; assert y == 0"
+        late = "par { x = 1 } { y = x; while i < 3000 && y == 1 do i = i + 1 end }; assert false"
+        self.assertEqual([self.explain(text)["races"] for text in (lucky, late)], [[], []])
+
+    def test_a_branch_that_went_past_a_write(self):
+        causes = self.explain("y = 5; z = 1; if y > 9 then x = 1 end; assert x == 1")["causes"]
+        self.assertEqual([(c["kind"], c["text"]) for c in causes], [("skip", "y = 5"), ("skip", "if y > 9: false")])
+
+    def test_a_length_depends_on_every_message(self):
+        text = "chan c = [2] of { byte }; init { c!1;\n c!2;\n assert(len(c) < 2) }"
+        self.assertEqual(self.explain(text, name="m.pml")["lines"], [1, 2, 3])
+
     def test_claims_and_lassos(self):
         text = "byte x, y;\nactive [2] proctype p() { y++;\nend: x == 0;\n x++ }\nltl { [] (x < 2) }"
         answer = self.explain(text, name="m.pml")

@@ -11,9 +11,15 @@ active proctype clock() { do :: x = (x + 1) % 3 od }
 TWO_STEPS = "byte x, y; active proctype p() { x = 1; x = 2 }"
 TOGGLE = "byte x, y; active proctype p() { do :: x = 1 - x od }"
 MEETING = "bit x, y; chan c = [0] of { bit }; ltl { <> y }"
+DRAWN_IN = """bit x, y; chan c = [0] of { bit }; ltl { <> x }
+active proctype s() { do :: atomic { y = 0; c!1 } od }
+active proctype t() { do :: c?1 :: x = 1 od }"""
 
 # What it is about, the model, the property with any flags, and the verdict. Where Spin can tell, it agrees.
 MEANINGS = [
+    ("a receiver moves, though it is back where it was", DRAWN_IN, "ltl --fair", "cycle"),
+    ("a formula sees timeout", "bit x; init { do :: timeout -> x = !x od } ltl { [] !timeout }", "ltl", "claim"),
+    ("but not in a deadlock", "bit x; init { x } ltl { [] !timeout }", "ltl", "ok"),
     ("a stop at an accept label", "byte x; init { x = 1; accept: x == 2 }", "accept", "cycle"),
     ("a stop after an accept label", "byte x; init { accept: x = 1; x == 2 }", "accept --fair", "ok"),
     ("a formula ignores accept labels", "bit x; init { accept: do :: x = !x od } ltl { [] (x < 2) }", "ltl", "ok"),

@@ -64,8 +64,10 @@ static const rule promela_rules[] = {
 
 static void grow(uw_text *text, const rule *rules, char name, unsigned depth, uw_random *random) {
     const rule *r = rules;
-    while (r->name != name)
+    while (r->name && r->name != name)
         r++;
+    if (!r->flat)
+        abort();
     const char *choice = r->nested && depth && uw_random_up_to(random, 1) ? r->nested : r->flat;
     depth -= choice == r->nested;
     uint64_t bars = 0;
@@ -103,11 +105,10 @@ uw_model *random_program(uint64_t seed) {
     return g.model;
 }
 
-void require_of(const uw_model *model, uint64_t seed, bool holds, const char *what) {
-    if (holds)
-        return;
+void fail_for(const uw_model *model, uint64_t seed, const char *what) {
     fprintf(stderr, "%s\n", model->inputs.sources.items[0]->text);
     fail_msg("with the seed %llu, this does not hold: %s", (unsigned long long)seed, what);
+    abort();
 }
 
 uint64_t seeds_to_try(uint64_t usual) {

@@ -7,8 +7,8 @@
 /* Even seeds give .par and odd ones Promela. The model's source is in its inputs. */
 uw_model *random_program(uint64_t seed);
 /* Fails the test, and shows the program. */
-void require_of(const uw_model *model, uint64_t seed, bool holds, const char *what);
-#define REQUIRE(condition) require_of(model, seed, condition, #condition)
+_Noreturn void fail_for(const uw_model *model, uint64_t seed, const char *what);
+#define REQUIRE(condition) ((condition) ? (void)0 : fail_for(model, seed, #condition))
 /* Scales the number of seeds by $UNWEAVE_SEEDS, for a longer hunt. */
 uint64_t seeds_to_try(uint64_t usual);
 

@@ -191,8 +191,9 @@ static unsigned with_each_seed(uint64_t seeds, void (*job)(void *context)) {
         t.debugger = uw_debug_open(t.model, &(uw_debug_options){.seed = seed}, t.diagnostics);
         bool done = t.debugger && uw_debug_go(t.debugger, UW_GO_STEP, false, MOST_STEPS, t.diagnostics) &&
                     uw_attempt(&t.arena, t.diagnostics, job, &t);
-        require_of(t.model, seed, done,
-                   t.diagnostics->errors ? t.diagnostics->list.items[0].message : "no error");
+        if (!done)
+            fail_for(t.model, seed,
+                     t.diagnostics->errors ? t.diagnostics->list.items[0].message : "no error");
         total += t.overtaken + t.races;
         uw_player_free(&t.player);
         uw_debug_close(t.debugger);

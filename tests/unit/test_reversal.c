@@ -28,7 +28,8 @@ static void with_each_seed(uint64_t seeds, void (*job)(void *context), unsigned 
         t.cast.arena = &t.arena;
         t.plain = t.annotated =
             (uw_player){.story.arena = &t.arena, .cast = &t.cast, .diagnostics = t.diagnostics};
-        require_of(t.model, seed, uw_attempt(&t.arena, t.diagnostics, job, &t), "no error");
+        if (!uw_attempt(&t.arena, t.diagnostics, job, &t))
+            fail_for(t.model, seed, "no error");
         *failures += t.failures;
         uw_player_free(&t.plain);
         uw_player_free(&t.annotated);
