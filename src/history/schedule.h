@@ -24,7 +24,7 @@ bool uw_schedule_is_well_formed(uw_arena *arena, const char *schedule, uw_diagno
 
 /* Start with the text's arena set. */
 typedef struct {
-    uw_text text, thread;
+    uw_text text;
     size_t word; /* where the last one starts */
     uint64_t choice, repeats;
 } uw_schedule_writer;

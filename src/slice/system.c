@@ -89,7 +89,7 @@ void uw_link_system_reads(uw_graph *g, uw_access reader, const uw_unit *unit, co
         unsigned questions;
         uint32_t junction;
     } answers[] = {{UW_ASKS_PROCESS_TABLE, g->system.table},
-                   {UW_ASKS_TIMEOUT, g->system.loops},
+                   {UW_ASKS_TIMEOUT, unit && unit->kind != UW_UNIT_CLAIM ? g->system.loops : g->system.all},
                    {UW_ASKS_LAST | UW_ASKS_PRIORITY | UW_ASKS_ENABLED, g->system.steps},
                    {UW_ASKS_PC, g->system.all},
                    {UW_ASKS_PROGRESS, g->system.progress},

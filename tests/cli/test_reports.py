@@ -33,6 +33,12 @@ class Reports(ProgramTest):
         self.assertEqual((answer["failure"]["line"], operands(answer["failure"])), (3, {"i": "5"}))
         self.assertIn("index 5 is outside 'a'", answer["message"])
 
+    def test_a_trail_does_not_go_round_inside_atomic(self):
+        text = "atomic { while y < 2 do y = choose(0, 2) end }; assert false"
+        self.assertLess(self.check(text, name="m.par")["steps"], 10)
+        text = "byte x, y; init { do :: atomic { do :: y = 0 :: y = 1 :: break od; x = 1 - x } od } ltl { <> (x == 2) }"
+        self.assertLess(self.check(text, "--property", "ltl")["steps"], 16)
+
     def test_messages_are_shown(self):
         steps = self.check(
             "chan r = [0] of { byte }; chan b = [1] of { byte }; active proctype s() { r!4 }"
