@@ -163,7 +163,7 @@ static bool measures(const uw_expr *part, void *context) {
 
 /* Whether it puts at the back or takes from the front, and in no other way looks at a channel or queue. */
 static bool is_plain(const uw_footprint *f, const uw_edge *edge) {
-    const uw_action *action = edge ? uw_edge_action(edge) : NULL;
+    const uw_action *action = edge && f->point ? uw_edge_action(edge) : NULL;
     if (!action || action->sorted || action->anywhere || edge->unit->provided || edge->unit->deterministic ||
         f->held ||
         f->point->options.items[f->point->options.count - 1].tier != f->point->options.items[0].tier ||

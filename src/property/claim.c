@@ -108,7 +108,7 @@ const uw_variable *uw_add_memory(uw_arena *arena, uw_claim *claim, uw_model *mod
 static void warn_of_unseen_labels(const uw_model *model, uw_diagnostics *diagnostics) {
     UW_EACH (edge, model->edges) {
         const uw_point *next = (*edge)->target;
-        if ((*edge)->keeps_control && (*edge)->unit->kind == UW_UNIT_PROCESS &&
+        if (next && (*edge)->keeps_control && (*edge)->unit->kind == UW_UNIT_PROCESS &&
             next->marks & UW_MARK_ACCEPT && next->options.count)
             uw_warning(diagnostics, next->options.items[0].edge->node->at,
                        "this accept label is inside an atomic sequence, so it counts only if the process "
