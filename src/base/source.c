@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { REPLACEMENT_CHARACTER = 0xfffd, LONGEST_QUOTED_LINE = 1000 };
+enum { REPLACEMENT_CHARACTER = 0xfffd, LONGEST_QUOTED_LINE = 1000, BLOCK_SIZE = 256 };
 
 static bool continues_character(char byte) {
     return ((uint8_t)byte & 0xc0) == 0x80;
@@ -82,6 +82,22 @@ static void split_lines(uw_arena *arena, uw_source *source, char *text, size_t s
     source->size = kept;
 }
 
+static uint32_t count_characters(const char *bytes, size_t size) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += !continues_character(bytes[i]);
+    return count;
+}
+
+static void count_by_blocks(uw_arena *arena, uw_source *source) {
+    uint32_t count = 0;
+    UW_PUSH(arena, source->characters_before_block, 0);
+    for (uint32_t start = 0; start + BLOCK_SIZE <= source->size; start += BLOCK_SIZE) {
+        count += count_characters(source->text + start, BLOCK_SIZE);
+        UW_PUSH(arena, source->characters_before_block, count);
+    }
+}
+
 uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, size_t size) {
     uw_source *source = UW_NEW(arena, uw_source);
     source->path = uw_copy(arena, path, strlen(path));
@@ -94,6 +110,7 @@ uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, s
     else
         decode_utf8_or_latin1(&text, source->raw, size);
     split_lines(arena, source, text.bytes, text.size);
+    count_by_blocks(arena, source);
     return source;
 }
 
@@ -138,11 +155,18 @@ uint32_t uw_position_line(uw_position position) {
     return low;
 }
 
-static uint32_t count_characters(const char *bytes, size_t size) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < size; i++)
-        count += !continues_character(bytes[i]);
-    return count;
+static uint32_t characters_before(const uw_source *source, uint32_t offset) {
+    uint32_t block = offset / BLOCK_SIZE;
+    return source->characters_before_block.items[block] +
+           count_characters(source->text + (size_t)block * BLOCK_SIZE, offset % BLOCK_SIZE);
+}
+
+uint32_t uw_position_column(uw_position position) {
+    if (!position.source)
+        return 0;
+    uint32_t start = position.source->line_starts.items[uw_position_line(position) - 1];
+    return 1 + characters_before(position.source, position.offset) -
+           characters_before(position.source, start);
 }
 
 uw_place uw_position_place(uw_arena *arena, uw_position position) {
@@ -156,7 +180,7 @@ uw_place uw_position_place(uw_arena *arena, uw_position position) {
     return (uw_place){
         .file = uw_copy(arena, source->path, strlen(source->path)),
         .line = line,
-        .column = 1 + count_characters(source->text + start, position.offset - start),
+        .column = uw_position_column(position),
         .width = count_characters(source->text + position.offset, size),
         .line_text =
             end - start > LONGEST_QUOTED_LINE ? NULL : uw_copy(arena, source->text + start, end - start),

@@ -30,7 +30,8 @@ struct uw_source {
     const char *text; /* ends with a zero byte */
     uint32_t size;
     UW_LIST(uint32_t) line_starts;
-    uw_position included_at; /* the first #include that named it */
+    UW_LIST(uint32_t) characters_before_block; /* makes columns cheap in very long lines */
+    uw_position included_at;                   /* the first #include that named it */
 };
 
 typedef UW_LIST(uw_source *) uw_source_list;
@@ -48,6 +49,7 @@ uw_position uw_position_shown(uw_position position);
 /* From the start of `first` to the end of `last`, if they lie in that order in one file. */
 uw_position uw_position_span(uw_position first, uw_position last);
 uint32_t uw_position_line(uw_position position);
+uint32_t uw_position_column(uw_position position);
 /* The place at which the position is spelt. Its strings are copies. */
 uw_place uw_position_place(uw_arena *arena, uw_position position);
 

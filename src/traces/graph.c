@@ -33,10 +33,7 @@ uint32_t uw_graph_add_letter(uw_graph *g, uw_letter letter, uw_position at) {
     uw_position shown = uw_position_shown(at);
     if (shown.source) {
         letter.line = uw_position_line(shown);
-        letter.column = 1;
-        for (uint32_t i = shown.source->line_starts.items[letter.line - 1]; i < shown.offset; i++)
-            letter.column += (shown.source->text[i] & 0xc0) != 0x80;
-        uw_task_tick(g->pool->task, letter.column / 4);
+        letter.column = uw_position_column(shown);
     }
     UW_ADD(g->pool, g->letters, memcpy(UW_NEW(arena, uw_letter), &letter, sizeof letter));
     return (uint32_t)g->letters.count - 1;

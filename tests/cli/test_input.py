@@ -93,6 +93,11 @@ class Input(ProgramTest):
         lines = self.call("check", self.save("m.pml", "init {\n\t/* é */ nope = 1\n}")).stderr.splitlines()
         self.assertEqual(lines[2].index("^~~~"), lines[1].index("nope"))
 
+    def test_columns_count_characters_in_long_lines(self):
+        for length in (0, 118, 119, 120, 121, 5000):
+            line = "init { /* " + "é" * length + " */ nope = 1 }"
+            self.assertEqual(where(self.errors("// ü\n" + line)[0])[1:], (2, line.index("nope") + 1))
+
     def test_embedded_c_is_refused_by_name(self):
         errors = self.errors('c_decl { int x; }\nc_state "int y" "Global"\ninit { c_code { x = 1; }; c_expr { x } }')
         self.assertEqual(
