@@ -53,7 +53,10 @@ bool uw_aux_copy(uw_aux_store *to, const uw_aux_store *from) {
 void uw_aux_free(uw_aux_store *store) {
     free(store->bytes);
     free(store->words);
-    *store = (uw_aux_store){.limit = store->limit};
+    size_t limit = store->limit;
+    memset(store, 0,
+           sizeof *store); /* clang's analyser does not see a compound literal clear the pointers. */
+    store->limit = limit;
 }
 
 uint64_t uw_aux_entries(const uw_aux_store *store) {
