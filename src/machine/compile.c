@@ -7,6 +7,8 @@ typedef struct {
     uw_target *effects;                   /* by edge */
     uw_target *setups;                    /* by unit */
     uw_target setup, monitor;
+    const bool
+        *inverts_all; /* by point, where threads run alone: each of its options has an inverse routine */
 } entries;
 
 static uw_target entry(uw_compiler *c, uw_target *slot) {
@@ -80,15 +82,21 @@ static bool can_merge(const uw_compiler *c, const uw_edge *edge) {
            !edge->silent && kind != UW_DO_SEQUENCE && (kind != UW_DO_SEND || !model->has_rendezvous);
 }
 
+static const bool *find_points_that_invert(uw_arena *arena, const uw_compiler *c) {
+    bool *inverts_all = UW_NEW_ARRAY(arena, bool, c->model->points.count);
+    UW_EACH (point, c->model->points) {
+        bool all = true;
+        UW_EACH (option, (*point)->options)
+            all = all && !option->edge->silent && option->edge->target && uw_has_inverse(c, option->edge);
+        inverts_all[(*point)->id] = all;
+    }
+    return inverts_all;
+}
+
 /* Steps in a row share one record in the auxiliary store, so each must have an inverse routine. */
-static bool can_go_on_alone(const uw_compiler *c, const uw_edge *edge) {
-    if (!edge->target || edge->silent || !uw_has_inverse(c, edge) || c->model->has_last ||
-        c->model->has_timeout)
-        return false;
-    UW_EACH (option, edge->target->options)
-        if (option->edge->silent || !option->edge->target || !uw_has_inverse(c, option->edge))
-            return false;
-    return true;
+static bool can_go_on_alone(const uw_compiler *c, const entries *starts, const uw_edge *edge) {
+    return !edge->silent && uw_has_inverse(c, edge) && !c->model->has_last && !c->model->has_timeout &&
+           starts->inverts_all[edge->target->id];
 }
 
 static void compile_edge_alone(uw_compiler *c, entries *starts, const uw_edge *edge) {
@@ -97,7 +105,7 @@ static void compile_edge_alone(uw_compiler *c, entries *starts, const uw_edge *e
                              .x = target ? (int32_t)c->layout->pcs[target->id] : 0,
                              .z = (int32_t)edge->id};
     uw_target then = 0;
-    if (target && can_go_on_alone(c, edge)) {
+    if (target && can_go_on_alone(c, starts, edge)) {
         const uw_edge *only = certain_option(target);
         then = entry(c, only ? &starts->effects[only->id] : &starts->guards[target->id]);
         ending.op = UW_OP_STEP_ALONE;
@@ -348,6 +356,8 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
                       .setups = UW_NEW_ARRAY(arena, uw_target, model->units.count)};
     if (options.saves)
         uw_find_arrivals(&c);
+    if (options.runs_alone)
+        starts.inverts_all = find_points_that_invert(arena, &c);
     uw_place_target(&c, entry(&c, &starts.setup));
     compile_setup(&c, model->globals, &program->layout.globals);
     UW_EACH (unit, model->units)
