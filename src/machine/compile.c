@@ -7,8 +7,7 @@ typedef struct {
     uw_target *effects;                   /* by edge */
     uw_target *setups;                    /* by unit */
     uw_target setup, monitor;
-    const bool
-        *inverts_all; /* by point, where threads run alone: each of its options has an inverse routine */
+    bool *inverts_all; /* by point, where threads run alone: each of its options has an inverse routine */
 } entries;
 
 static uw_target entry(uw_compiler *c, uw_target *slot) {
@@ -82,15 +81,13 @@ static bool can_merge(const uw_compiler *c, const uw_edge *edge) {
            !edge->silent && kind != UW_DO_SEQUENCE && (kind != UW_DO_SEND || !model->has_rendezvous);
 }
 
-static const bool *find_points_that_invert(uw_arena *arena, const uw_compiler *c) {
-    bool *inverts_all = UW_NEW_ARRAY(arena, bool, c->model->points.count);
+static void find_points_that_invert(const uw_compiler *c, bool *inverts_all) {
     UW_EACH (point, c->model->points) {
         bool all = true;
         UW_EACH (option, (*point)->options)
             all = all && !option->edge->silent && option->edge->target && uw_has_inverse(c, option->edge);
         inverts_all[(*point)->id] = all;
     }
-    return inverts_all;
 }
 
 /* Steps in a row share one record in the auxiliary store, so each must have an inverse routine. */
@@ -353,11 +350,12 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
                       .receives = UW_NEW_ARRAY(arena, uw_target, model->points.count),
                       .inner = UW_NEW_ARRAY(arena, uw_target, model->points.count),
                       .effects = UW_NEW_ARRAY(arena, uw_target, model->edges.count),
-                      .setups = UW_NEW_ARRAY(arena, uw_target, model->units.count)};
+                      .setups = UW_NEW_ARRAY(arena, uw_target, model->units.count),
+                      .inverts_all = UW_NEW_ARRAY(arena, bool, model->points.count)};
     if (options.saves)
         uw_find_arrivals(&c);
     if (options.runs_alone)
-        starts.inverts_all = find_points_that_invert(arena, &c);
+        find_points_that_invert(&c, starts.inverts_all);
     uw_place_target(&c, entry(&c, &starts.setup));
     compile_setup(&c, model->globals, &program->layout.globals);
     UW_EACH (unit, model->units)
