@@ -128,7 +128,7 @@ static void annotate(void *context) {
     annotator *a = context;
     uw_arena *arena = a->rewinder.arena;
     const uw_model *model = a->rewinder.model;
-    if (model->inputs.language == UW_LANGUAGE_PV) {
+    if (model->skeleton) {
         uw_file_error(a->rewinder.diagnostics, uw_model_path(model),
                       "only Promela and .par programs have an annotated form, and a store to show");
         return;

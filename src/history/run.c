@@ -282,10 +282,6 @@ uw_arena *uw_run_arena(uw_run_result *result) {
     return &((owned_result *)result)->arena;
 }
 
-uw_trail *uw_run_trail(uw_run_result *result) {
-    return result->trail ? &((owned_result *)result)->trail : NULL;
-}
-
 void uw_run_result_free(uw_run_result *result) {
     owned_result *owned = (owned_result *)result;
     if (owned) {

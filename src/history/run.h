@@ -12,8 +12,5 @@ uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *opt
 
 /* Memory that lasts as long as the result. */
 uw_arena *uw_run_arena(uw_run_result *result);
-/* The result's trail, to be added to; NULL if it has none. It starts with the claim of the trail that was
- * followed. */
-uw_trail *uw_run_trail(uw_run_result *result);
 
 #endif

@@ -97,6 +97,7 @@ struct uw_model {
     uw_arena arena;
     uw_inputs inputs;
     const void *front; /* what its front end keeps, to print it and to read expressions against it */
+    const struct uw_skeleton *skeleton; /* its graph of places, if it is only locks and has no statements */
 
     /* The language's habits */
     uw_arithmetic arithmetic;

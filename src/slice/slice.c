@@ -47,7 +47,7 @@ static void slice(void *context) {
 
 uw_slice_result *uw_slice(const uw_model *model, const uw_slice_options *options,
                           uw_diagnostics *diagnostics) {
-    if (model->inputs.language == UW_LANGUAGE_PV) {
+    if (model->skeleton) {
         uw_file_error(diagnostics, uw_model_path(model), "a lock skeleton has no statements to slice");
         return NULL;
     }

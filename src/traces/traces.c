@@ -36,8 +36,8 @@ static void trace_skeleton(uw_task *task, const uw_skeleton *skeleton) {
 static void trace(void *context) {
     uw_task *task = context;
     const uw_traces_options *options = task->options;
-    if (task->model->inputs.language == UW_LANGUAGE_PV) {
-        trace_skeleton(task, task->model->front);
+    if (task->model->skeleton) {
+        trace_skeleton(task, task->model->skeleton);
         return;
     }
     const char *misfit = options->unrolls        ? "--unroll"

@@ -14,5 +14,5 @@ void uw_load_pv(uw_model *model, uw_diagnostics *diagnostics) {
         return;
     uw_skeleton *skeleton = uw_pv_find_places(&cursor, program);
     uw_pv_build_graphs(model, skeleton);
-    model->front = skeleton;
+    model->skeleton = skeleton;
 }

@@ -1,4 +1,4 @@
-/* pv.h: lock skeletons. Besides its model, a .pv file keeps a graph of places, in `model->front`.
+/* pv.h: lock skeletons. Besides its model, a .pv file keeps a graph of places, in `model->skeleton`.
  *
  * The graph says where each choice is made, which the model does not: there a choice belongs to the step
  * after it. Where no such step is open (the lock is full, or the thread forks or ends first) committing is a
@@ -47,7 +47,7 @@ struct uw_pv_thread {
     uw_pv_place *entry;
 };
 
-typedef struct {
+typedef struct uw_skeleton {
     UW_LIST(uw_pv_thread *) threads; /* parents before their children */
     UW_LIST(uw_pv_place *) places;
     const uw_node *first_loop;
