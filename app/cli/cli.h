@@ -24,7 +24,9 @@ typedef struct verb verb;
 /* The command line, with the options that several verbs share. Its strings are those of argv. */
 typedef struct {
     const verb *verb;
-    const char *file;
+    const char *file; /* the first of `files` */
+    word_list files;
+    char *const *words; /* for a verb that takes them raw: all that follow it, then NULL */
     bool json, help, version, no_assert;
     word_list defines, include_dirs;
     const char *language, *trail, *schedule;
@@ -43,7 +45,9 @@ typedef enum {
     COUNT,        /* optional_count, from `least` to `most` */
     COUNT_OR_ALL, /* likewise; "all" is UINT64_MAX */
     SIZE,         /* optional_count */
-    SECONDS       /* double */
+    SECONDS,      /* double */
+    RAW /* none. A verb whose options are of this kind gets its words unparsed, and `field` is its own to use.
+         */
 } option_kind;
 
 typedef struct {
@@ -56,18 +60,24 @@ typedef struct {
 } option;
 
 struct verb {
-    const char *name, *operand, *summary;
-    const option *options; /* its own, ending with a NULL name */
-    const char *shared;    /* the names of the others that it takes: "--json|--timeout" */
+    const char *name, *operand, *summary; /* an operand that ends in "..." may be repeated */
+    const option *options;                /* its own, ending with a NULL name */
+    const char *shared;                   /* the names of the others that it takes: "--json|--timeout" */
     int (*obey)(const command *c, uw_diagnostics *diagnostics); /* returns the exit status */
 };
 
 #define LOAD_OPTIONS "-D|-I|--lang"
 
 extern const verb check_verb, explain_verb, debug_verb, view_verb, dap_verb, run_verb, annotate_verb,
-    invert_verb, reverse_verb, slice_verb, test_verb, ndseq_verb, traces_verb;
+    invert_verb, reverse_verb, slice_verb, test_verb, ndseq_verb, traces_verb, spin_verb;
 
 /* options.c */
+extern const verb *const verbs[]; /* ends with NULL */
+/* The option of a verb that follows `o`, or the first if that is NULL: its own, then the shared ones. */
+const option *next_option(const verb *v, const option *o);
+#define EACH_OPTION(o, v) for (const option *o = next_option(v, NULL); o; o = next_option(v, o))
+bool takes_raw_words(const verb *v);
+bool takes_several_files(const verb *v);
 /* On failure sets `problem`. Either way it returns the program's one command. */
 const command *parse_command(int argc, char **argv, const char **problem);
 void free_command(void);
@@ -75,6 +85,8 @@ void free_command(void);
 bool is_among(const char *choices, const char *word);
 /* Its place among them, from 0; that is also what NULL gives. */
 unsigned choice_number(const char *choices, const char *word);
+
+/* help.c */
 /* NULL gives the list of verbs. */
 void print_help(const verb *about);
 

@@ -1,4 +1,4 @@
-/* The tables of verbs and options drive parsing, range errors and help. */
+/* The tables of verbs and options, and the parsing that they drive. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -8,14 +8,12 @@
 
 #include "cli.h"
 
-enum { HELP_COLUMN = 28 };
-
 static command given;
 static char complaint[512];
 
-static const verb *const verbs[] = {&check_verb,  &test_verb,     &explain_verb, &debug_verb,   &view_verb,
-                                    &run_verb,    &annotate_verb, &invert_verb,  &reverse_verb, &slice_verb,
-                                    &traces_verb, &ndseq_verb,    &dap_verb,     NULL};
+const verb *const verbs[] = {&check_verb,  &test_verb,     &explain_verb, &debug_verb,   &view_verb,
+                             &run_verb,    &annotate_verb, &invert_verb,  &reverse_verb, &slice_verb,
+                             &traces_verb, &ndseq_verb,    &spin_verb,    &dap_verb,     NULL};
 
 static const option shared_options[] = {
     {"--no-assert", NULL, FLAG, &given.no_assert, "go on past assertions that fail", 0, 0},
@@ -69,8 +67,7 @@ unsigned choice_number(const char *choices, const char *word) {
     return word && find_choice(choices, word, &number) ? number : 0;
 }
 
-/* The option of a verb that follows `o`, or the first if that is NULL: its own, then the shared ones. */
-static const option *next_option(const verb *v, const option *o) {
+const option *next_option(const verb *v, const option *o) {
     bool is_shared = false;
     for (const option *shared = shared_options; shared->name; shared++)
         is_shared |= shared == o;
@@ -85,24 +82,12 @@ static const option *next_option(const verb *v, const option *o) {
     return NULL;
 }
 
-#define EACH_OPTION(o, v) for (const option *o = next_option(v, NULL); o; o = next_option(v, o))
+bool takes_raw_words(const verb *v) {
+    return v && v->options && v->options->kind == RAW;
+}
 
-void print_help(const verb *about) {
-    if (about) {
-        printf("usage: unweave %s %s%s[OPTION...]\n\n%c%s.\n\n", about->name, about->operand,
-               *about->operand ? " " : "", toupper(*about->summary), about->summary + 1);
-        EACH_OPTION (o, about) {
-            int width = printf("  %s%s%s", o->name, o->argument && o->name[1] == '-' ? " " : "",
-                               o->argument ? o->argument : "");
-            printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN + 1 - width : 2, "", o->help);
-        }
-    } else {
-        puts("unweave finds concurrency bugs in Promela and .par programs.\n");
-        for (const verb *const *v = verbs; *v; v++)
-            printf("  unweave %-8s %-11s %s\n", (*v)->name, (*v)->operand, (*v)->summary);
-        puts("\n'unweave VERB --help' lists a verb's options; 'unweave --version' gives the version.");
-    }
-    puts("\nExit status: 0 ok, 1 a violation was found, 2 bad input or usage, 3 incomplete.");
+bool takes_several_files(const verb *v) {
+    return v && strstr(v->operand, "...");
 }
 
 /* ---- Values ---- */
@@ -156,6 +141,7 @@ static bool set_option(const option *o, const char *text) {
     char *end = NULL;
     bool fine = true;
     switch (o->kind) {
+    case RAW: break;
     case FLAG: *(bool *)field = true; break;
     case LIST: return add_word(field, text);
     case TEXT:
@@ -201,7 +187,7 @@ static bool refuse_option(const char *word) {
     const char *value = NULL;
     char owners[128] = "";
     for (const verb *const *v = verbs; given.verb && *v; v++)
-        if (find_option(*v, word, &value))
+        if (!takes_raw_words(*v) && find_option(*v, word, &value))
             snprintf(owners + strlen(owners), sizeof owners - strlen(owners), "'%s', ", (*v)->name);
     if (*owners && given.verb)
         return complain("%s is an option of %snot of '%s'", word, owners, given.verb->name);
@@ -256,6 +242,12 @@ static bool parse_verb(char ***words) {
 static bool parse_words(char **words) {
     if (!parse_verb(&words))
         return false;
+    if (takes_raw_words(given.verb)) {
+        given.words = words;
+        given.json = false;
+        given.help |= *words && strcmp(*words, "--help") == 0;
+        return true;
+    }
     bool takes_file = !given.verb || *given.verb->operand;
     for (bool options_ended = false; *words; words++) {
         if (!options_ended && strcmp(*words, "--") == 0) {
@@ -265,10 +257,12 @@ static bool parse_words(char **words) {
                 return false;
         } else if (!takes_file) {
             return complain("'%s' takes no file", given.verb->name);
-        } else if (given.file) {
+        } else if (given.file && !takes_several_files(given.verb)) {
             return complain("expected one file, but found both '%s' and '%s'", given.file, *words);
+        } else if (add_word(&given.files, *words)) {
+            given.file = *given.files.items;
         } else {
-            given.file = *words;
+            return false;
         }
     }
     return given.file || !takes_file || given.help || given.version ||
@@ -283,6 +277,7 @@ const command *parse_command(int argc, char **argv, const char **problem) {
 }
 
 void free_command(void) {
+    free((void *)given.files.items);
     EACH_OPTION (o, given.verb)
         if (o->kind == LIST)
             free((void *)((word_list *)o->field)->items);
