@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(unweave VERSION 0.1.0 LANGUAGES C)
+file(STRINGS include/unweave.h VERSION_LINE REGEX "define UW_VERSION ")
+string(REGEX MATCH "[0-9.]+" VERSION_NUMBER "${VERSION_LINE}")
+project(unweave VERSION ${VERSION_NUMBER} DESCRIPTION "Model checker and debugger for concurrent programs" LANGUAGES C)
 
 set(UNWEAVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(UNWEAVE_TESTS "Build the tests, which need cmocka" OFF)
@@ -34,26 +36,42 @@ elseif(UNWEAVE_LTO)
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
+# The library is compiled once, for the archive that the program and the tests link, and for the shared library.
+# Only what unweave.h declares is visible outside the latter.
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
-add_library(libunweave STATIC ${LIBRARY_SOURCES})
+set(LIBRARY_NEEDS Threads::Threads PkgConfig::ZSTD PkgConfig::GMP m ${CMAKE_DL_LIBS})
+add_library(unweave_objects OBJECT ${LIBRARY_SOURCES})
+set_target_properties(unweave_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(unweave_objects PRIVATE include src ${XXHASH_INCLUDE_DIRS})
+target_compile_options(unweave_objects PRIVATE ${WARNINGS})
+target_link_libraries(unweave_objects PRIVATE ${LIBRARY_NEEDS})
+
+add_library(libunweave STATIC $<TARGET_OBJECTS:unweave_objects>)
 set_target_properties(libunweave PROPERTIES OUTPUT_NAME unweave)
-target_include_directories(libunweave PUBLIC include PRIVATE src ${XXHASH_INCLUDE_DIRS})
-target_compile_options(libunweave PRIVATE ${WARNINGS})
-target_link_libraries(libunweave PRIVATE Threads::Threads PkgConfig::ZSTD PkgConfig::GMP m ${CMAKE_DL_LIBS})
+target_include_directories(libunweave PUBLIC include)
+target_link_libraries(libunweave PRIVATE ${LIBRARY_NEEDS})
+
+# All of the program but its main function, so that other programs can call its parts.
+file(GLOB_RECURSE PROGRAM_SOURCES CONFIGURE_DEPENDS app/*.c)
+list(FILTER PROGRAM_SOURCES EXCLUDE REGEX "/app/cli/main.c$")
+add_library(unweave_app STATIC ${PROGRAM_SOURCES})
+target_include_directories(unweave_app PUBLIC app)
+target_compile_options(unweave_app PRIVATE ${WARNINGS})
+target_link_libraries(unweave_app PUBLIC libunweave PkgConfig::JANSSON PkgConfig::EDIT)
+
+add_executable(unweave app/cli/main.c)
+target_compile_options(unweave PRIVATE ${WARNINGS})
+target_link_libraries(unweave PRIVATE unweave_app)
+
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  # Other compilers can then link the archive too.
-  target_compile_options(libunweave PRIVATE -ffat-lto-objects)
+  # Other compilers can then link the archives too, and so can we without optimising them again.
+  target_compile_options(unweave_objects PRIVATE -ffat-lto-objects)
+  target_compile_options(unweave_app PRIVATE -ffat-lto-objects)
   # Each instruction of the interpreter keeps its own indirect jump, which predicts better than a shared one.
   if(NOT UNWEAVE_STRICT) # clang-tidy reads that build's commands, and knows neither flag.
     set_source_files_properties(src/machine/interpret.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
   endif()
 endif()
-
-file(GLOB_RECURSE PROGRAM_SOURCES CONFIGURE_DEPENDS app/*.c)
-add_executable(unweave ${PROGRAM_SOURCES})
-target_compile_options(unweave PRIVATE ${WARNINGS})
-target_link_libraries(unweave PRIVATE libunweave PkgConfig::JANSSON PkgConfig::EDIT)
-target_include_directories(unweave PRIVATE app)
 
 include(cmake/web.cmake)
 include(cmake/mpi.cmake)

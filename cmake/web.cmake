@@ -4,9 +4,9 @@
 # other verb takes to start.
 pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd)
 list(GET MICROHTTPD_LINK_LIBRARIES 0 MICROHTTPD_PATH)
-target_include_directories(unweave SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
+target_include_directories(unweave_app SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
 set_source_files_properties(app/web/http.c PROPERTIES COMPILE_DEFINITIONS MICROHTTPD_PATH="${MICROHTTPD_PATH}")
-target_link_libraries(unweave PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(unweave_app PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 set(PAGE_FOLDER ${PROJECT_SOURCE_DIR}/app/web/page)
 set(PAGE_SOURCE ${PROJECT_BINARY_DIR}/page.c)
@@ -16,4 +16,4 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} "-DFILES=${PAGE_FILES}" -DOUTPUT=${PAGE_SOURCE} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${PAGE_FILES} cmake/embed.cmake
   VERBATIM)
-target_sources(unweave PRIVATE ${PAGE_SOURCE})
+target_sources(unweave_app PRIVATE ${PAGE_SOURCE})
