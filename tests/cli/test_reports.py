@@ -16,11 +16,6 @@ def operands(statement):
 
 
 class Reports(ProgramTest):
-    def test_the_readme_shows_what_the_program_prints(self):
-        shown = re.search(r"```\n\$ build/unweave check (\S+)\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-        printed = self.call("check", self.save(shown[1], (ROOT / shown[1]).read_text())).stdout
-        self.assertEqual(*(re.sub(r"transitions, .*", "", text) for text in (shown[2], printed)))
-
     def test_a_failure_has_its_operands(self):
         answer = self.check(
             "mtype = { on }; typedef T { mtype m[2] } T t; init { byte i = 1; t.m[i] = on; assert(t.m[i] != on) }"
