@@ -4,7 +4,7 @@ MODELS ?= 60
 SEED ?= 1
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test compare bench extension lint format clean
+.PHONY: all demo test compare fuzz bench extension lint format clean
 
 all:
 	@scripts/need build
@@ -26,6 +26,10 @@ compare: all
 	@scripts/need test
 	tests/differential/compare_with_spin.py --first $(SEED) --count $(MODELS)
 	tests/differential/compare_liveness.py --first $(SEED) --count $(MODELS)
+
+fuzz: all
+	@scripts/need test fuzz
+	@scripts/fuzz $(FUZZ)
 
 bench: all
 	@scripts/need test bench mpi browser node
