@@ -2,14 +2,15 @@
 #include <string.h>
 
 #include "cli.h"
+#include "heap.h"
 
 json_t *json_text(const char *text) {
     if (!text)
         return json_null();
     json_t *string = json_string(text);
-    char *recoded = string ? NULL : malloc(2 * strlen(text) + 1);
-    if (!recoded)
+    if (string)
         return string;
+    char *recoded = must_have(malloc(2 * strlen(text) + 1));
     size_t size = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         if (*at >= 0x80)
@@ -161,12 +162,7 @@ json_t *json_answer(uw_verdict verdict, uw_limit limit) {
     return answer;
 }
 
-void json_print(json_t *answer, const uw_diagnostics *diagnostics) {
-    putchar('{');
-    json_print_rest(answer, diagnostics);
-}
-
-void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics) {
+static void add_diagnostics(json_t *answer, const uw_diagnostics *diagnostics) {
     json_t *last = NULL;
     for (size_t i = 0; diagnostics && i < uw_diagnostics_count(diagnostics); i++) {
         const uw_diagnostic *diagnostic = uw_diagnostics_get(diagnostics, i);
@@ -176,7 +172,24 @@ void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics) {
         else
             append_to(answer, diagnostic->severity == UW_ERROR ? "errors" : "warnings", last = item);
     }
-    json_dumpf(answer, stdout, JSON_REAL_PRECISION(6) | JSON_EMBED);
-    puts("}");
+}
+
+/* Writing JSON takes memory, so none of it is printed until all of it is ready. */
+static void print_members(const char *opening, json_t *answer, const uw_diagnostics *diagnostics) {
+    memory_file members;
+    add_diagnostics(answer, diagnostics);
+    fputs(opening, open_memory(&members));
+    json_dumpf(answer, members.stream, JSON_REAL_PRECISION(6) | JSON_EMBED);
     json_decref(answer);
+    fputs("}\n", members.stream);
+    print_json_piece(close_memory(&members), NULL);
+    free(members.text);
+}
+
+void json_print(json_t *answer, const uw_diagnostics *diagnostics) {
+    print_members("{", answer, diagnostics);
+}
+
+void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics) {
+    print_members("", answer, diagnostics);
 }
