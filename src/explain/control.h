@@ -2,7 +2,7 @@
 #ifndef UW_CONTROL_H
 #define UW_CONTROL_H
 
-#include "slice/digraph.h"
+#include "model/digraph.h"
 
 typedef struct {
     uw_digraph deciders; /* by point: the points whose latest step it depends on */

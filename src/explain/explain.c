@@ -75,10 +75,6 @@ static void open_inquiry(uw_inquiry *q) {
 
 /* ---- Lines ---- */
 
-static int compare_lines(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 /* For text from another file, the inline call or the #include that brings it in. */
 static uint32_t line_in_main_file(const uw_model *model, uw_position at) {
     at = uw_position_shown(at);
@@ -105,8 +101,7 @@ static void list_lines(uw_inquiry *q, const uw_linked_run *run, uw_explanation *
     for (size_t i = 0; i < (e->run->failure ? 1 : e->run->waiting_count); i++)
         if (last[i].place.file && strcmp(last[i].place.file, uw_model_path(model)) == 0)
             UW_PUSH(q->arena, lines, last[i].place.line);
-    if (lines.count)
-        qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    uw_sort_ids(lines.items, lines.count);
     UW_EACH (line, lines)
         if (*line && (!e->line_count || lines.items[e->line_count - 1] != *line))
             lines.items[e->line_count++] = *line;

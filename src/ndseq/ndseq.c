@@ -7,13 +7,7 @@
 #include "property/determinism.h"
 #include "search/blocks.h"
 
-enum {
-    USUAL_RUNS = 1000,
-    USUAL_STEPS = 1000000,
-    RUNS_AFTER_A_PROOF = 10,
-    MEMORY_PERCENT = 85,
-    MODEST_MEMORY = 1 << 30
-};
+enum { USUAL_RUNS = 1000, USUAL_STEPS = 1000000, RUNS_AFTER_A_PROOF = 10, MODEST_MEMORY = 1 << 30 };
 
 const char *uw_ndseq_method_name(uw_ndseq_method method) {
     static const char *const names[] = {"auto", "exhaustive", "dynamic", "static"};
@@ -232,7 +226,7 @@ static void fill_in_options(uw_ndseq_task *t) {
 }
 
 static void open_machines(uw_ndseq_task *t) {
-    uint64_t memory = uw_free_memory() / 100 * MEMORY_PERCENT;
+    uint64_t memory = uw_default_memory(0, 1);
     memory = t->options.memory                       ? t->options.memory
              : t->patience && memory > MODEST_MEMORY ? MODEST_MEMORY
                                                      : memory;

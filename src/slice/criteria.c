@@ -226,7 +226,7 @@ static void mark_what_criteria_read(chooser *c) {
                                                     uw_cell_name(c->g->arena, c->g->facts, read->cell));
 }
 
-static void add_accesses(chooser *c, uw_access_list accesses) {
+static void add_accesses(chooser *c, uw_cell_access_list accesses) {
     UW_EACH (access, accesses)
         if (c->cell_reasons[access->cell] && access->spot != UW_NONE &&
             runs_in_process(&c->g->spots[access->spot]))

@@ -2,6 +2,7 @@
 #ifndef UW_SLICE_CUT_H
 #define UW_SLICE_CUT_H
 
+#include "property/stutter.h"
 #include "slice/graph.h"
 
 typedef struct {
@@ -49,8 +50,6 @@ void uw_find_criteria(uw_cut *cut);
 bool uw_is_on_line(const uw_model *model, const uw_node *node, uint32_t line);
 /* The lines of the main file that it touches; none if it is in another file. */
 uw_id_range uw_lines_of(const uw_model *model, const uw_node *node);
-/* Whether a property is sure to judge two runs alike if they differ only in how often a state repeats. */
-bool uw_ignores_stuttering(uw_arena *arena, const uw_model *model, const uw_property *property);
 
 /* resets.c: adds as criteria the dead stores that keep the slice's states few. */
 void uw_add_resets(uw_cut *cut);

@@ -34,7 +34,6 @@ typedef struct {
 
 typedef struct {
     uw_graph *g;
-
     uw_dominance dominance;
     uw_digraph ranks_before; /* by spot: those of its predecessors, ascending */
     uw_digraph calls;        /* by body */
@@ -57,7 +56,7 @@ static uw_need *flow_into(linker *l, uint32_t vertex, uw_need_kind kind, uint32_
     return need;
 }
 
-static uw_need_kind kind_of_read(const linker *l, const uw_access *read, uw_need_kind usual) {
+static uw_need_kind kind_of_read(const linker *l, const uw_cell_access *read, uw_need_kind usual) {
     if (l->variable)
         return usual;
     bool sends = read->spot != UW_NONE && l->g->spots[read->spot].node->action.kind == UW_DO_SEND;
@@ -97,7 +96,7 @@ static uint32_t gate_of(linker *l, gate *gates, uint32_t body) {
 }
 
 /* The calls that lead to one of the accesses. False if there are too many. */
-static bool find_calls(linker *l, const uw_access_list *all, uw_id_list accesses, uw_id_list *found) {
+static bool find_calls(linker *l, const uw_cell_access_list *all, uw_id_list accesses, uw_id_list *found) {
     l->mark++;
     for (uint32_t i = 0; i < accesses.count + found->count; i++) {
         bool is_argument = i < accesses.count && all->items[accesses.items[i]].is_argument;
@@ -129,7 +128,7 @@ static bool follow_calls(linker *l) {
                              .spot = *call,
                              .vertex = gate_of(l, l->entries, g->spots[*call].destination)});
     UW_EACH (index, l->writes) {
-        const uw_access *write = &g->writes.items[*index];
+        const uw_cell_access *write = &g->writes.items[*index];
         if (!write->is_argument && is_foreign(l, write->spot))
             uw_add_need(g, gate_of(l, l->exits, g->spots[write->spot].home), UW_NEED_LINK, write->vertex);
     }
@@ -262,7 +261,7 @@ static uint32_t either_of(linker *l, uint32_t a, uint32_t b) {
 static void gather_writers(linker *l) {
     uw_graph *g = l->g;
     UW_EACH (index, l->writes) {
-        const uw_access *write = &g->writes.items[*index];
+        const uw_cell_access *write = &g->writes.items[*index];
         uint32_t unit = g->spots[write->spot].unit->id;
         uint32_t crowd = g->facts->instances[unit].crowd;
         if (crowd && g->facts->instances[unit].count && !write->is_argument &&
@@ -293,7 +292,7 @@ static void gather_writers(linker *l) {
     }
 }
 
-static void link_to_other_threads(linker *l, const uw_access *read) {
+static void link_to_other_threads(linker *l, const uw_cell_access *read) {
     const uw_unit *unit = l->g->spots[read->spot].unit;
     uw_instances instances = l->g->facts->instances[unit->id];
     const writer *writers = l->writers.items;
@@ -322,7 +321,7 @@ static void link_to_other_threads(linker *l, const uw_access *read) {
 
 /* ---- Each cell ---- */
 
-static void link_read(linker *l, const uw_access *read, bool is_ordered) {
+static void link_read(linker *l, const uw_cell_access *read, bool is_ordered) {
     uw_need_kind kind = kind_of_read(l, read, UW_NEED_DATA);
     if (read->time == UW_READ_AT_START) {
         flow_into(l, read->vertex, kind, l->initial);
@@ -349,7 +348,7 @@ static void link_cell(linker *l) {
     if (l->variable)
         uw_add_need(g, l->initial, UW_NEED_LINK, g->first_values + l->variable->id);
     UW_EACH (index, l->writes) {
-        const uw_access *write = &g->writes.items[*index];
+        const uw_cell_access *write = &g->writes.items[*index];
         if (write->is_argument)
             uw_add_need(g, l->initial, UW_NEED_LINK, write->vertex);
         else
@@ -365,7 +364,7 @@ static void link_cell(linker *l) {
     link_within_threads(l);
 }
 
-static uw_digraph by_cell(const uw_graph *g, uw_access_list accesses) {
+static uw_digraph by_cell(const uw_graph *g, uw_cell_access_list accesses) {
     uw_pair_list pairs = {0};
     for (uint32_t i = 0; i < accesses.count; i++)
         UW_PUSH(g->arena, pairs, (uw_pair){accesses.items[i].cell, i});
@@ -397,7 +396,6 @@ void uw_link_data(uw_graph *g) {
         if (g->spots[spot].node->kind == UW_NODE_CALL)
             UW_PUSH(arena, calls, (uw_pair){g->spots[spot].destination, spot});
     linker l = {.g = g,
-
                 .dominance = uw_find_dominance(arena, flow, uw_digraph_reversed(arena, flow), spots),
                 .calls = uw_digraph_from(arena, spots, calls),
                 .entries = UW_NEW_ARRAY(arena, gate, spots),

@@ -2,6 +2,7 @@
  * on. Junctions are looked through. What a statement needs only in order to be printed is left out. */
 #include <inttypes.h>
 
+#include "base/markup.h"
 #include "slice/cut.h"
 
 enum { MOST_ARROWS = 100000, MOST_WORK = 50000000, LONGEST_TITLE = 48 };
@@ -24,13 +25,7 @@ static void put(artist *a, const char *text) {
 
 static void put_quoted(artist *a, const char *text) {
     put(a, "\"");
-    for (const char *at = text; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            put(a, "\\");
-        uw_text_append(&a->text, (uint8_t)*at < ' ' || *at == '\x7f' ? " " : at, 1);
-        if (*at == '&')
-            put(a, "amp;");
-    }
+    uw_put_dot(&a->text, text);
     put(a, "\"");
 }
 

@@ -133,10 +133,10 @@ static uw_exposure *begin_walk(uw_exposure *x, uint32_t cell) {
     return x;
 }
 
-bool uw_write_can_be_seen(uw_exposure *x, const uw_access *write) {
+bool uw_write_can_be_seen(uw_exposure *x, const uw_cell_access *write) {
     return x->origins.of[write->edge].count && is_open_after(begin_walk(x, write->cell), write->edge);
 }
 
-bool uw_read_can_be_disturbed(uw_exposure *x, const uw_access *read) {
+bool uw_read_can_be_disturbed(uw_exposure *x, const uw_cell_access *read) {
     return is_open_before(begin_walk(x, read->cell), read->edge);
 }

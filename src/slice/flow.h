@@ -5,8 +5,8 @@
 #ifndef UW_SLICE_FLOW_H
 #define UW_SLICE_FLOW_H
 
+#include "model/digraph.h"
 #include "model/footprints.h"
-#include "slice/digraph.h"
 
 typedef struct {
     const uw_node *node;

@@ -67,9 +67,9 @@ typedef struct {
     uint32_t edge; /* UW_NONE if no step makes it */
     uw_read_time time;
     bool fills, is_argument; /* of a write */
-} uw_access;
+} uw_cell_access;
 
-typedef UW_LIST(uw_access) uw_access_list;
+typedef UW_LIST(uw_cell_access) uw_cell_access_list;
 typedef struct uw_exposure uw_exposure;
 
 /* What a slice keeps when any of these junctions is needed. */
@@ -92,7 +92,7 @@ typedef struct {
 
     UW_LIST(uw_vertex_info) vertices;
     UW_LIST(uw_need) needs;
-    uw_access_list reads, writes;
+    uw_cell_access_list reads, writes;
     uw_exposure *exposure;
     uw_digraph outputs; /* by spot: the vertices of its values */
 
@@ -131,12 +131,13 @@ void uw_link_control(uw_graph *g);
 void uw_need_first_steps(uw_graph *g, uint32_t from, uw_need_kind kind, uint32_t spot);
 /* system.c: what the system junctions need; and what `reader.vertex` needs of them, to know `reads`. */
 void uw_link_system(uw_graph *g);
-void uw_link_system_reads(uw_graph *g, uw_access reader, const uw_unit *unit, const uw_inputs_read *reads);
+void uw_link_system_reads(uw_graph *g, uw_cell_access reader, const uw_unit *unit,
+                          const uw_inputs_read *reads);
 
 /* exposure.c: whether another thread can come between an access and those around it. */
 
 uw_exposure *uw_find_exposure(const uw_graph *g);
-bool uw_write_can_be_seen(uw_exposure *x, const uw_access *write);
-bool uw_read_can_be_disturbed(uw_exposure *x, const uw_access *read);
+bool uw_write_can_be_seen(uw_exposure *x, const uw_cell_access *write);
+bool uw_read_can_be_disturbed(uw_exposure *x, const uw_cell_access *read);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 } contents;
 
 /* Over a single other value, only 0, a symbol or the first value is taken for a reset. */
-static bool is_reset(const uw_graph *g, const uw_access *write, contents kept) {
+static bool is_reset(const uw_graph *g, const uw_cell_access *write, contents kept) {
     int64_t value = 0;
     int64_t first = 0;
     if (!kept.is_set || !stores_constant(g, write->spot, &value))

@@ -7,15 +7,15 @@ typedef struct {
     const uw_variable *widest; /* it makes the channels that have the most fields */
     uint32_t most_fields;
     uw_pair_list outputs;
-    uw_access reader; /* for the visitors */
+    uw_cell_access reader; /* for the visitors */
     const uw_unit *unit;
 } lister;
 
-static void add_reads(lister *l, uw_access reader, const uw_inputs_read *reads) {
+static void add_reads(lister *l, uw_cell_access reader, const uw_inputs_read *reads) {
     uw_graph *g = l->g;
     UW_EACH (cell, reads->cells) {
         const uw_variable *variable = uw_cell_variable(g->facts, *cell);
-        uw_access read = reader;
+        uw_cell_access read = reader;
         read.cell = *cell;
         if (reader.time == UW_READ_AT_START && l->unit && l->unit->is_spawned &&
             (!variable || !variable->owner))
@@ -27,8 +27,9 @@ static void add_reads(lister *l, uw_access reader, const uw_inputs_read *reads) 
         uw_id_range cells =
             (*remote)->right ? uw_regions_of(&g->facts->regions, (*remote)->right, NULL) : (uw_id_range){0};
         for (uint32_t cell = cells.first; cell < cells.end; cell++)
-            UW_PUSH(g->arena, g->reads,
-                    (uw_access){reader.vertex, reader.spot, cell, UW_NONE, UW_READ_ANY_TIME, false, false});
+            UW_PUSH(
+                g->arena, g->reads,
+                (uw_cell_access){reader.vertex, reader.spot, cell, UW_NONE, UW_READ_ANY_TIME, false, false});
     }
     uw_link_system_reads(g, reader, l->unit, reads);
 }
@@ -104,11 +105,11 @@ static void list_edge(lister *l, uint32_t spot, const uw_edge *edge) {
     const uw_spot *at = &g->spots[spot];
     uint32_t text = uw_vertex(spot, UW_TEXT);
     uint32_t first_write = g->writes.count;
-    l->reader = (uw_access){.vertex = text, .spot = spot, .edge = edge->id};
+    l->reader = (uw_cell_access){.vertex = text, .spot = spot, .edge = edge->id};
     add_reads(l, l->reader, &step->control);
     uw_each_edge_expr(edge, note_names, l);
     UW_EACH (output, step->outputs) {
-        uw_access access = l->reader;
+        uw_cell_access access = l->reader;
         access.vertex = uw_add_vertex(g, (uw_vertex_info){.spot = spot});
         UW_PUSH(g->arena, l->outputs, (uw_pair){spot, access.vertex});
         uw_add_need(g, access.vertex, UW_NEED_LINK, text);
@@ -138,7 +139,7 @@ static void list_spot(lister *l, uint32_t spot) {
         list_edge(l, spot, g->flow->model->edges.items[*edge]);
     UW_EACH (variable, node->mentions)
         need_declaration(l, text, *variable);
-    l->reader = (uw_access){.vertex = text, .spot = spot, .edge = UW_NONE, .time = UW_READ_AT_START};
+    l->reader = (uw_cell_access){.vertex = text, .spot = spot, .edge = UW_NONE, .time = UW_READ_AT_START};
     if (node->kind == UW_NODE_DECLARATION)
         uw_each_initial_expr(node->variable, note_hazards, l);
     l->reader.time = UW_READ_ANY_TIME;
@@ -162,10 +163,10 @@ void uw_link_statements(uw_graph *g) {
     UW_EACH (variable, model->variables) {
         uint32_t declaration = l.declarations[(*variable)->id];
         l.unit = (*variable)->owner;
-        l.reader = (uw_access){.vertex = g->first_values + (*variable)->id,
-                               .spot = UW_NONE,
-                               .edge = UW_NONE,
-                               .time = UW_READ_AT_START};
+        l.reader = (uw_cell_access){.vertex = g->first_values + (*variable)->id,
+                                    .spot = UW_NONE,
+                                    .edge = UW_NONE,
+                                    .time = UW_READ_AT_START};
         if (declaration && uw_is_inert(g->spots[declaration - 1].node)) {
             g->vertices.items[l.reader.vertex].spot = declaration - 1;
             uw_add_need(g, l.reader.vertex, UW_NEED_LINK, uw_vertex(declaration - 1, UW_TEXT));
@@ -175,7 +176,7 @@ void uw_link_statements(uw_graph *g) {
     }
     l.unit = NULL;
     for (uint32_t i = 0; i < model->properties.count; i++) {
-        l.reader = (uw_access){
+        l.reader = (uw_cell_access){
             .vertex = g->first_formulas + i, .spot = UW_NONE, .edge = UW_NONE, .time = UW_READ_BY_CLAIM};
         note_value(&l, model->properties.items[i].formula);
     }

@@ -84,7 +84,8 @@ static uint32_t lifetime(uw_graph *g, const uw_unit *owner, const uw_unit *user)
     return junction;
 }
 
-void uw_link_system_reads(uw_graph *g, uw_access reader, const uw_unit *unit, const uw_inputs_read *reads) {
+void uw_link_system_reads(uw_graph *g, uw_cell_access reader, const uw_unit *unit,
+                          const uw_inputs_read *reads) {
     const struct {
         unsigned questions;
         uint32_t junction;

@@ -64,7 +64,7 @@ static bool has_written_the_same(const uw_sketch *s, uw_node_id id) {
         if (slot->is_covered || (slot->waits && node->is_raw) || (at->area && m->frames.count > FEW_FRAMES))
             continue;
         /* If this thread was the last to end, the loop around it has gone on to its next item. */
-        if (v->walk->survey->variables[at->variable->id].is_item &&
+        if (v->walk->facts->variables[at->variable->id].is_item &&
             v->areas.items[at->area].thread != v->areas.items[node->area].thread)
             continue;
         uint32_t frame = at->area ? uw_find_seat(&v->walk->seats, v->areas.items[at->area].key) : UW_NOBODY;

@@ -4,26 +4,26 @@
 
 #include "history/story.h"
 
-uw_covered uw_nothing_covered(uw_arena *arena, const uw_survey *survey) {
-    uint32_t statements = survey->statements.edges.count;
-    uw_covered covered = {.survey = survey,
+uw_covered uw_nothing_covered(uw_arena *arena, const uw_test_facts *facts) {
+    uint32_t statements = facts->statements.edges.count;
+    uw_covered covered = {.facts = facts,
                           .arena = arena,
-                          .taken = UW_NEW_ARRAY(arena, uint8_t, survey->model->edges.count),
-                          .branches_taken = UW_NEW_ARRAY(arena, uint8_t, survey->branches.count),
+                          .taken = UW_NEW_ARRAY(arena, uint8_t, facts->model->edges.count),
+                          .branches_taken = UW_NEW_ARRAY(arena, uint8_t, facts->branches.count),
                           .runs = UW_NEW_ARRAY(arena, uint64_t, statements),
                           .last_run = UW_NEW_ARRAY(arena, uint64_t, statements),
-                          .totals.branches = survey->branches.count};
-    UW_EACH (edge, survey->statements.edges)
+                          .totals.branches = facts->branches.count};
+    UW_EACH (edge, facts->statements.edges)
         covered.totals.statements += !(*edge)->implied;
     return covered;
 }
 
 uint64_t uw_cover_edge(uw_covered *covered, uint32_t edge, uint64_t run) {
-    const uw_survey *survey = covered->survey;
-    uint32_t statement = survey->statements.of_edge[edge];
-    uint32_t branch = survey->edges[edge].branch;
+    const uw_test_facts *facts = covered->facts;
+    uint32_t statement = facts->statements.of_edge[edge];
+    uint32_t branch = facts->edges[edge].branch;
     covered->taken[edge] = 1;
-    if (statement == UW_NOBODY || survey->model->edges.items[edge]->implied)
+    if (statement == UW_NOBODY || facts->model->edges.items[edge]->implied)
         return 0;
     bool is_new_statement = !covered->runs[statement];
     bool is_new_branch = branch != UW_NOBODY && !covered->branches_taken[branch];
@@ -51,13 +51,13 @@ uint64_t uw_cover_pair(uw_covered *covered, uint64_t key, uint64_t run) {
 /* ---- The report ---- */
 
 static void list_lines(const uw_covered *covered, const uw_statement *described, uw_test_result *result) {
-    const uw_survey *survey = covered->survey;
-    uint32_t *line_of = UW_NEW_ARRAY(covered->arena, uint32_t, survey->statements.edges.count);
-    uw_line_coverage *lines = UW_NEW_ARRAY(covered->arena, uw_line_coverage, survey->statements.edges.count);
+    const uw_test_facts *facts = covered->facts;
+    uint32_t *line_of = UW_NEW_ARRAY(covered->arena, uint32_t, facts->statements.edges.count);
+    uw_line_coverage *lines = UW_NEW_ARRAY(covered->arena, uw_line_coverage, facts->statements.edges.count);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < survey->statements.edges.count; i++) {
+    for (uint32_t i = 0; i < facts->statements.edges.count; i++) {
         uw_place place = described[i].place;
-        if (survey->statements.edges.items[i]->implied)
+        if (facts->statements.edges.items[i]->implied)
             continue;
         if (!count || lines[count - 1].line != place.line || strcmp(lines[count - 1].file, place.file) != 0)
             lines[count++] = (uw_line_coverage){.file = place.file, .line = place.line};
@@ -66,8 +66,8 @@ static void list_lines(const uw_covered *covered, const uw_statement *described,
         line->statements_reached += covered->runs[i] > 0;
         line->runs = covered->runs[i] > line->runs ? covered->runs[i] : line->runs;
     }
-    for (uint32_t i = 0; i < survey->branches.count; i++) {
-        uw_line_coverage *line = &lines[line_of[survey->statements.of_edge[survey->branches.items[i]->id]]];
+    for (uint32_t i = 0; i < facts->branches.count; i++) {
+        uw_line_coverage *line = &lines[line_of[facts->statements.of_edge[facts->branches.items[i]->id]]];
         line->branches++;
         line->branches_taken += covered->branches_taken[i];
     }
@@ -82,10 +82,10 @@ static int compare_numbers(const void *left, const void *right) {
 }
 
 static void list_untaken(const uw_covered *covered, uw_test_result *result) {
-    const uw_survey *survey = covered->survey;
+    const uw_test_facts *facts = covered->facts;
     UW_LIST(uint64_t) order = {0};
-    for (uint32_t i = 0; i < survey->branches.count; i++) {
-        uint64_t statement = survey->statements.of_edge[survey->branches.items[i]->id];
+    for (uint32_t i = 0; i < facts->branches.count; i++) {
+        uint64_t statement = facts->statements.of_edge[facts->branches.items[i]->id];
         if (!covered->branches_taken[i] && covered->runs[statement])
             UW_PUSH(covered->arena, order, statement << 32 | i);
     }
@@ -94,19 +94,19 @@ static void list_untaken(const uw_covered *covered, uw_test_result *result) {
     uw_statement *untaken = UW_NEW_ARRAY(covered->arena, uw_statement, order.count);
     for (uint32_t i = 0; i < order.count; i++)
         untaken[i] =
-            uw_describe_edge(covered->arena, survey->model, survey->branches.items[(uint32_t)order.items[i]]);
+            uw_describe_edge(covered->arena, facts->model, facts->branches.items[(uint32_t)order.items[i]]);
     result->untaken = untaken;
     result->untaken_count = order.count;
 }
 
 void uw_report_coverage(const uw_covered *covered, uw_test_result *result) {
-    const uw_survey *survey = covered->survey;
+    const uw_test_facts *facts = covered->facts;
     uw_arena *arena = covered->arena;
-    uw_statement *described = UW_NEW_ARRAY(arena, uw_statement, survey->statements.edges.count);
+    uw_statement *described = UW_NEW_ARRAY(arena, uw_statement, facts->statements.edges.count);
     UW_LIST(uw_statement) unreached = {0};
-    for (uint32_t i = 0; i < survey->statements.edges.count; i++) {
-        const uw_edge *edge = survey->statements.edges.items[i];
-        described[i] = uw_describe_statement(arena, survey->model, edge);
+    for (uint32_t i = 0; i < facts->statements.edges.count; i++) {
+        const uw_edge *edge = facts->statements.edges.items[i];
+        described[i] = uw_describe_statement(arena, facts->model, edge);
         if (!edge->implied && !covered->runs[i])
             UW_PUSH(arena, unreached, described[i]);
     }

@@ -4,7 +4,7 @@
 #define UW_COVERAGE_H
 
 #include "base/map.h"
-#include "testing/survey.h"
+#include "testing/facts.h"
 
 /* A writer is a statement's number plus UW_FIRST_WRITER, or one of these. */
 enum { UW_NOT_WATCHED, UW_INITIAL_WRITER, UW_FIRST_WRITER };
@@ -19,7 +19,7 @@ typedef struct {
 } uw_met_pair;
 
 typedef struct {
-    const uw_survey *survey;
+    const uw_test_facts *facts;
     uw_arena *arena;
     uint8_t *taken;            /* by edge */
     uint8_t *branches_taken;   /* by branch */
@@ -29,7 +29,7 @@ typedef struct {
     uw_coverage totals;
 } uw_covered;
 
-uw_covered uw_nothing_covered(uw_arena *arena, const uw_survey *survey);
+uw_covered uw_nothing_covered(uw_arena *arena, const uw_test_facts *facts);
 /* Each adds something that a run met, and returns how many of the totals grew. Runs count from 1. */
 uint64_t uw_cover_edge(uw_covered *covered, uint32_t edge, uint64_t run);
 uint64_t uw_cover_pair(uw_covered *covered, uint64_t key, uint64_t run);

@@ -63,11 +63,11 @@ static bool is_quiet(const fidgeter *f, const uw_seat *seat, const uw_point_plan
 
 static uint32_t choose_frame(fidgeter *f) {
     uw_sketch *s = f->sketch;
-    const uw_survey *survey = f->walk->survey;
+    const uw_test_facts *facts = f->walk->facts;
     const uw_seat *seats = s->seats.of_frame.items;
     uint32_t best = s->seats.current;
     if (best != UW_NOBODY && seats[best].resumes <= f->changes &&
-        is_quiet(f, &seats[best], uw_plan_at(survey, &s->machine, best)))
+        is_quiet(f, &seats[best], uw_plan_at(facts, &s->machine, best)))
         return best;
     best = UW_NOBODY;
     uint64_t best_score = 0;
@@ -81,7 +81,7 @@ static uint32_t choose_frame(fidgeter *f) {
         at = at + 1 < count ? at + 1 : 0;
         if (seat->resumes > f->changes)
             continue;
-        const uw_point_plan *plan = uw_plan_at(survey, &s->machine, *frame);
+        const uw_point_plan *plan = uw_plan_at(facts, &s->machine, *frame);
         uint64_t urgency = plan->spawns && f->mood.spawns_first ? 2 : is_quiet(f, seat, plan);
         uint64_t score =
             urgency << 62 | (f->mood.fickleness ? (uint64_t)seat->rank : uw_scramble(salt + *frame) >> 2);
@@ -119,7 +119,7 @@ static bool grow_graph(fidgeter *f) {
             ((turns % STEPS_BETWEEN_POLLS == 0 || s->machine.state.count > UW_LARGE_STATE) &&
              !uw_walk_goes_on(f->walk)))
             break;
-        const uw_point_plan *plan = uw_plan_at(f->walk->survey, &s->machine, frame);
+        const uw_point_plan *plan = uw_plan_at(f->walk->facts, &s->machine, frame);
         uint64_t key = s->seats.of_frame.items[frame].key;
         uint64_t shape = s->machine.shape;
         switch (uw_sketch_step(s, frame)) {
@@ -161,8 +161,8 @@ void uw_fidget(uw_sketch *s, bool defers) {
     s->defers = defers;
     memset(s->graph.tried_pairs, 0, sizeof s->graph.tried_pairs);
     if (s->machine.program)
-        memset(s->machine.taken.items, 0, w->survey->model->edges.count);
-    if (w->survey->model->has_priorities) /* Each step then depends on what all others can do. */
+        memset(s->machine.taken.items, 0, w->facts->model->edges.count);
+    if (w->facts->model->has_priorities) /* Each step then depends on what all others can do. */
         uw_walk_at_random(w);
     for (uint64_t pause = 0; !w->is_over; leave_atomic_section(w)) {
         uw_sketch_open(s);

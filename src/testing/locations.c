@@ -5,19 +5,19 @@
 enum { WORK_FOR_A_LOCATION = 4, ROOM_FOR_FRAMES = 4096 };
 
 static uint32_t area_size(const uw_visibility *v, const uw_unit *unit) {
-    const uw_layout *layout = &v->walk->survey->traced->layout;
+    const uw_layout *layout = &v->walk->facts->traced->layout;
     return unit ? layout->frames[unit->id].size : layout->globals.size;
 }
 
 uint32_t uw_add_area(uw_visibility *v, const uw_unit *unit) {
-    const uw_survey *survey = v->walk->survey;
+    const uw_test_facts *facts = v->walk->facts;
     uint32_t area = (uint32_t)v->areas.count;
     uint64_t end = v->address_end + (uint64_t)area_size(v, unit);
     if (end >= UINT32_MAX)
         uw_arena_escape(v->walk->purse.arena);
     UW_ADD(v->walk->purse, v->areas,
            (uw_graph_area){.unit = unit,
-                           .roles = unit ? survey->frame_roles[unit->id] : survey->global_roles,
+                           .roles = unit ? facts->frame_roles[unit->id] : facts->global_roles,
                            .base = v->address_end,
                            .thread = area,
                            .lane = UW_NOBODY});
@@ -45,7 +45,7 @@ static uint32_t whole_for(uw_visibility *v, const uw_graph_location *cell, const
     const uw_variable *variable = cell->variable;
     if (!variable || (variable->type->kind != UW_TYPE_ARRAY && variable->type->kind != UW_TYPE_RECORD))
         return variable ? 0 : UW_ALL_CHANNELS;
-    uint32_t start = v->walk->survey->traced->layout.offsets[variable->id];
+    uint32_t start = v->walk->facts->traced->layout.offsets[variable->id];
     if (cell->offset == start)
         return add_location(v, (uw_graph_location){.address = UW_NOBODY, .variable = variable});
     uint32_t first = uw_location_at(v, cell->area, start, bytes);
@@ -54,7 +54,7 @@ static uint32_t whole_for(uw_visibility *v, const uw_graph_location *cell, const
 
 uint32_t uw_add_location(uw_visibility *v, uint32_t area, uint32_t offset, const uint8_t *bytes) {
     const uw_walk *w = v->walk;
-    const uw_program *program = w->survey->traced;
+    const uw_program *program = w->facts->traced;
     const uw_variable *variable = uw_variable_at(program, v->areas.items[area].unit, offset);
     uw_graph_location cell = {
         .address = v->areas.items[area].base + offset, .area = area, .offset = offset, .variable = variable};

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/names.h"
+#include "base/markup.h"
 #include "history/values.h"
 
 enum { MOST_NODES = 200, LONGEST_TEXT = 48, MOST_VALUES = 3 };
@@ -29,28 +29,15 @@ void uw_picture_name(uw_picture *p, const uw_machine *m, uint32_t frame, uw_node
     p->names.items[node] = uw_text_string(&name);
 }
 
-/* For a quoted label, in which Graphviz also reads entities. */
 static void put_escaped(drawing *d, const char *string) {
-    const char *end = string + strlen(string);
-    for (unsigned shown = 0; string < end && shown < LONGEST_TEXT; shown++) {
-        size_t size = uw_utf8_length(string, (size_t)(end - string));
-        if (!size || (uint8_t)*string < ' ' || uw_starts_with(string, "\xef\xbf\xbe") ||
-            uw_starts_with(string, "\xef\xbf\xbf"))
-            uw_text_code_point(&d->text, 0xfffd);
-        else if (*string == '&' || *string == '"' || *string == '\\')
-            uw_text_add(&d->text, *string == '&' ? "&amp;" : *string == '"' ? "\\\"" : "\\\\");
-        else
-            uw_text_append(&d->text, string, size);
-        string += size + !size;
-    }
-    uw_text_add(&d->text, string < end ? "..." : "");
+    uw_put_dot(&d->text, uw_shorten(d->arena, string, LONGEST_TEXT));
 }
 
 static void put_value(drawing *d, uint32_t location, int64_t value) {
     const uw_graph_location *at = &d->graph->locations.items[location];
-    uint32_t within = at->offset - d->graph->walk->survey->traced->layout.offsets[at->variable->id];
+    uint32_t within = at->offset - d->graph->walk->facts->traced->layout.offsets[at->variable->id];
     put_escaped(d, uw_part_name(d->arena, at->variable, within, at->type));
-    uw_text_add(&d->text, uw_format(d->arena, " = %" PRId64, value));
+    uw_put(&d->text, " = %" PRId64, value);
 }
 
 static const char *name_of(const drawing *d, uw_node_id node) {
@@ -76,16 +63,15 @@ static void put_node(drawing *d, uw_node_id id) {
     const uw_graph_node *node = &v->nodes.items[id];
     bool is_last = (size_t)id + 1 == v->nodes.count;
     size_t steps = (is_last ? d->sketch->moves.count : node[1].first_move) - node->first_move;
-    uw_text_add(&d->text, uw_format(d->arena, "    n%d [label=\"", id));
+    uw_put(&d->text, "    n%d [label=\"", id);
     if (!node->edge) {
         uw_text_add(&d->text, node->area ? "join\", shape=plain, style=\"\"];\n" : "end\", shape=oval];\n");
         return;
     }
-    uw_text_add(&d->text, uw_format(d->arena, "line %" PRIu32 ": ",
-                                    uw_position_line(uw_position_shown(node->edge->node->at))));
+    uw_put(&d->text, "line %" PRIu32 ": ", uw_position_line(uw_position_shown(node->edge->node->at)));
     put_escaped(d, node->edge->text);
     if (steps > 1)
-        uw_text_add(&d->text, uw_format(d->arena, "\\nand %zu more step%s", steps - 1, steps > 2 ? "s" : ""));
+        uw_put(&d->text, "\\nand %zu more step%s", steps - 1, steps > 2 ? "s" : "");
     put_writes(d, node, is_last ? v->slots.count : node[1].first_slot);
     uw_text_add(&d->text, node->is_raw && id != d->failed ? "\\nstill raw\"" : "\"");
     uw_text_add(&d->text, node->was_raw ? ", style=\"filled,rounded\"" : "");
@@ -116,7 +102,7 @@ static void put_thread(drawing *d, uw_node_id first) {
     if (thread) {
         uw_text_add(&d->text, uw_format(d->arena, "    color=gray80; labeljust=l; label=\"%s%s ",
                                         name ? "thread " : "", name ? name : ""));
-        put_escaped(d, v->walk->survey->model->named_by_pid ? v->areas.items[thread].unit->name : "");
+        put_escaped(d, v->walk->facts->model->named_by_pid ? v->areas.items[thread].unit->name : "");
         uw_text_add(&d->text, "\";\n");
     }
     uw_text_add(&d->text, "  }\n");
@@ -130,7 +116,7 @@ static void put_link(drawing *d, const uw_link *link) {
         [UW_LINK_LATE_WRITE] = "color=\"#7b1fa2\", style=dotted, penwidth=1.6",
         [UW_LINK_SAME_OBJECT] = "color=\"#1b7a3d\""};
     const uw_visibility *v = d->graph;
-    uw_text_add(&d->text, uw_format(d->arena, "  n%d -> n%d [%s", link->from, link->to, looks[link->kind]));
+    uw_put(&d->text, "  n%d -> n%d [%s", link->from, link->to, looks[link->kind]);
     if (link->kind == UW_LINK_SOURCE) {
         const uw_slot *slot = link->slot == UW_NOBODY ? NULL : &v->slots.items[link->slot];
         if (!slot || !slot->waits || !v->nodes.items[link->from].is_raw)

@@ -33,7 +33,7 @@ static void supply(void *context, const uw_touch_event *event) {
         area ? v->copies.items + v->areas.items[area].copy - 1 : v->walk->machine.state.items;
     uint32_t location = uw_location_at(v, area, event->where - start, bytes);
     uw_graph_write source =
-        uw_choose_source(v, location, reader, v->walk->survey->statements.of_edge[node->edge->id]);
+        uw_choose_source(v, location, reader, v->walk->facts->statements.of_edge[node->edge->id]);
     if (has_value(v, source))
         uw_write_sized(v->bench.state.items + event->where, v->locations.items[location].type->size,
                        value_of(v, location, source));
@@ -43,7 +43,7 @@ static void supply(void *context, const uw_touch_event *event) {
 
 static void set_up_bench(uw_visibility *v) {
     uw_purse purse = v->walk->purse;
-    const uw_program *program = v->walk->survey->traced;
+    const uw_program *program = v->walk->facts->traced;
     const uw_model *model = program->model;
     uint64_t size = program->layout.globals.size;
     v->bench_offsets = UW_NEW_ARRAY(purse.arena, uint32_t, (size_t)model->units.count + 1);
@@ -70,7 +70,7 @@ static uint32_t seat_on_bench(uw_visibility *v, uint32_t area) {
 
 static void evaluate(uw_visibility *v, uw_node_id id) {
     uw_graph_node *node = &v->nodes.items[id];
-    const uw_edge_plan *plan = &v->walk->survey->edges[node->edge->id];
+    const uw_edge_plan *plan = &v->walk->facts->edges[node->edge->id];
     uint32_t frame = seat_on_bench(v, node->area);
     for (uint32_t i = 0; i < plan->value_count; i++) {
         int64_t value = 0;

@@ -1,13 +1,9 @@
 #include "testing/round.h"
 
-#include <time.h>
-
 #include "base/host.h"
 #include "search/crew.h"
 
-static const double report_interval = 0.05;
-
-enum { WAIT_NANOSECONDS = 20000000, SECOND = 1000000000 };
+static const double report_interval = 0.05, longest_wait = 0.02;
 
 static void stop(uw_rounds *r, uw_limit limit) {
     uw_limit none = UW_LIMIT_NONE;
@@ -83,10 +79,7 @@ static void *help(void *context) {
 /* The others' last runs may be long, and only this thread can hear that they should stop. */
 static void wait_for_helpers(uw_rounds *r) {
     for (bool is_busy = true; is_busy; uw_rounds_go_on(r)) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + WAIT_NANOSECONDS) / SECOND;
-        until.tv_nsec = (until.tv_nsec + WAIT_NANOSECONDS) % SECOND;
+        struct timespec until = uw_deadline(longest_wait);
         pthread_mutex_lock(&r->lock);
         if (r->busy)
             pthread_cond_timedwait(&r->idle, &r->lock, &until);
@@ -127,7 +120,7 @@ void uw_rounds_open(uw_rounds *r, uw_arena *arena, unsigned threads) {
         runner->rounds = r;
         runner->tester.outcomes = r->outcomes;
         w->purse = (uw_purse){r->budget, &runner->tester.arena};
-        w->survey = r->covered->survey;
+        w->facts = r->covered->facts;
         w->covered = r->covered;
         w->observer = (uw_observer){.keep_going = keep_going, .context = runner};
     }

@@ -47,7 +47,7 @@ static bool offer_with_noise(uw_walk *w, unsigned rarity, uint64_t longest_sleep
     if (frame != UW_NOBODY) {
         uw_seat *seat = &w->seats.of_frame.items[frame];
         if (++seat->burst % LONGEST_TURN == 0 ||
-            (uw_plan_at(w->survey, &w->machine, frame)->is_shared && uw_one_in(&w->random, rarity)))
+            (uw_plan_at(w->facts, &w->machine, frame)->is_shared && uw_one_in(&w->random, rarity)))
             seat->resumes = w->steps + 1 + uw_random_up_to(&w->random, longest_sleep);
         else if (seat->resumes <= w->steps && uw_walk_offer(w, frame, offer))
             return true;

@@ -22,7 +22,7 @@ static uw_graph_area *thread_of(const uw_sketch *s, uint32_t area) {
 }
 
 static uint32_t statement_of(const uw_sketch *s, const uw_edge *edge) {
-    return s->graph.walk->survey->statements.of_edge[edge->id];
+    return s->graph.walk->facts->statements.of_edge[edge->id];
 }
 
 /* ---- Threads and lanes ---- */
@@ -247,7 +247,7 @@ static void touched(void *context, const uw_touch_event *event) {
 void uw_sketch_open(uw_sketch *s) {
     uw_walk *w = s->graph.walk;
     uw_machine *m = &s->machine;
-    if ((!m->program && !uw_machine_init(m, w->survey->traced, w->purse.budget)) ||
+    if ((!m->program && !uw_machine_init(m, w->facts->traced, w->purse.budget)) ||
         !uw_load(m, w->machine.state.items, w->machine.state.count))
         uw_arena_escape(w->purse.arena);
     m->listener = (uw_listener){touched, s};
@@ -325,7 +325,7 @@ static uw_move pick(uw_sketch *s) {
 /* Whether the step is an assertion that holds, but might not with other values. */
 static bool is_doubtful(uw_sketch *s, uint32_t frame, const uw_edge *edge) {
     uw_visibility *v = &s->graph;
-    const uw_query *condition = &v->walk->survey->edges[edge->id].assertion;
+    const uw_query *condition = &v->walk->facts->edges[edge->id].assertion;
     int64_t holds = 0;
     if (!condition->code || !s->doubts || v->trouble || v->order.work > v->most_work / 2)
         return false;
@@ -340,25 +340,25 @@ static bool is_doubtful(uw_sketch *s, uint32_t frame, const uw_edge *edge) {
 /* Adds a node, and gives its guards values. If that opens no move, the caller takes it back. */
 static bool try_guards(uw_sketch *s, uint32_t frame, bool is_choosy, uw_move *move) {
     uw_visibility *v = &s->graph;
-    const uw_survey *survey = v->walk->survey;
+    const uw_test_facts *facts = v->walk->facts;
     const uw_point *point = uw_stand_of(&s->machine, frame)->point;
     bool is_only = point->options.count == 1;
     s->try_number++;
     s->node = add_node_of(s, area_of(s, frame));
     v->had_choice = s->is_doubted = false;
     if (is_only)
-        follow_all_readers(s, frame, survey->edges[point->options.items[0].edge->id].section);
+        follow_all_readers(s, frame, facts->edges[point->options.items[0].edge->id].section);
     if (!offer(s, frame) || (is_choosy && v->had_choice && misses_new_branch(s, point)))
         return false;
     *move = pick(s);
-    const uw_edge_plan *plan = &survey->edges[move->edge];
+    const uw_edge_plan *plan = &facts->edges[move->edge];
     if (plan->section->is_barrier)
         uw_have_trouble(v, UW_BEYOND_GRAPH);
     else if (!is_only)
         follow_all_readers(s, frame, plan->section);
     if (plan->joins)
         follow_ended_threads(s, area_of(s, frame), s->node);
-    return !(is_choosy && is_doubtful(s, frame, survey->model->edges.items[move->edge])) && !v->trouble;
+    return !(is_choosy && is_doubtful(s, frame, facts->model->edges.items[move->edge])) && !v->trouble;
 }
 
 static uw_sketch_status close_sketch(uw_sketch *s) {
@@ -414,14 +414,14 @@ static void leave_raw(uw_sketch *s, uint32_t frame, const uw_edge *edge) {
 
 static uw_status make_move(uw_sketch *s, const uw_move *move, bool stays_raw) {
     uw_machine *m = &s->machine;
-    const uw_survey *survey = s->graph.walk->survey;
+    const uw_test_facts *facts = s->graph.walk->facts;
     UW_ADD(s->graph.walk->purse, s->moves,
            (uw_planned_move){area_of(s, move->frame), move->edge, move->value, move->fault != 0});
     s->graph.most_work += WORK_PER_STEP;
     s->seats.current = move->frame;
-    m->program = stays_raw ? &survey->deferring : survey->traced;
+    m->program = stays_raw ? &facts->deferring : facts->traced;
     uw_status status = uw_make_move(m, move, move->value);
-    m->program = survey->traced;
+    m->program = facts->traced;
     s->raw_call = NULL;
     if (!s->graph.trouble)
         fetch_written_values(s);
@@ -435,7 +435,7 @@ static uw_status finish_section(uw_sketch *s, uw_status status) {
     for (uint32_t steps = 1; status == UW_HELD && !s->graph.trouble; steps++) {
         if (steps == LONGEST_SECTION || s->moves.count >= w->most_steps - w->steps)
             uw_have_trouble(&s->graph, UW_TOO_COSTLY);
-        else if (uw_plan_at(w->survey, m, m->holder)->is_barrier)
+        else if (uw_plan_at(w->facts, m, m->holder)->is_barrier)
             uw_have_trouble(&s->graph, UW_BEYOND_GRAPH);
         if (s->graph.trouble || !offer(s, m->holder))
             break;
@@ -485,9 +485,9 @@ static uw_sketch_status conclude(uw_sketch *s, uw_status status, size_t moves_be
 
 uw_sketch_status uw_sketch_step(uw_sketch *s, uint32_t frame) {
     uw_visibility *v = &s->graph;
-    const uw_survey *survey = v->walk->survey;
+    const uw_test_facts *facts = v->walk->facts;
     const uw_stand *stand = uw_stand_of(&s->machine, frame);
-    const uw_point_plan *plan = &survey->points[stand->point->id];
+    const uw_point_plan *plan = &facts->points[stand->point->id];
     size_t moves_before = s->moves.count;
     size_t slots_before = v->slots.count;
     if (plan->is_barrier || stand->silent || !stand->point->options.count)
@@ -506,12 +506,12 @@ uw_sketch_status uw_sketch_step(uw_sketch *s, uint32_t frame) {
         uw_sketch_status found = find_move(s, frame, &move);
         if (found != UW_SKETCH_STEPPED)
             return found;
-        const uw_edge *edge = v->nodes.items[s->node].edge = survey->model->edges.items[move.edge];
+        const uw_edge *edge = v->nodes.items[s->node].edge = facts->model->edges.items[move.edge];
         thread_of(s, area_of(s, frame))->last = s->node;
-        if (survey->edges[edge->id].joins)
+        if (facts->edges[edge->id].joins)
             area_at(s, area_of(s, frame))->first_ended = 0;
         stays_raw =
-            s->defers && survey->edges[edge->id].values && !move.fault && !is_in_atomic(&s->machine, frame);
+            s->defers && facts->edges[edge->id].values && !move.fault && !is_in_atomic(&s->machine, frame);
         if (stays_raw)
             leave_raw(s, frame, edge);
     }

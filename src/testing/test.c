@@ -8,7 +8,7 @@
 #include "testing/round.h"
 #include "testing/transcript.h"
 
-enum { DEFAULT_MEMORY_PERCENT = 85, MOST_STEPS_DRAWN = 10000 /* in a run that is made only for that */ };
+enum { MOST_STEPS_DRAWN = 10000 /* in a run that is made only for that */ };
 
 typedef struct {
     uw_test_result result; /* first, so that the caller's pointer leads back to the rest */
@@ -61,7 +61,7 @@ static _Noreturn void disown(const job *j, uint64_t run) {
 /* Leaves the replayer at the run's end. */
 static const char *schedule_of(job *j, const uw_run_record *record, uint64_t run) {
     uw_verdict verdict = UW_REJECTED;
-    if (!j->replayer.program && !uw_machine_init(&j->replayer, j->covered.survey->plain, &j->replay_budget))
+    if (!j->replayer.program && !uw_machine_init(&j->replayer, j->covered.facts->plain, &j->replay_budget))
         uw_arena_escape(j->arena);
     const char *schedule =
         uw_transcribe(j->arena, &j->replayer, record->tester->moves.items + record->moves.first,
@@ -280,7 +280,7 @@ static void test(void *context) {
     uw_test_result *result = j->result;
     warn_of_claims(j);
     j->covered = uw_nothing_covered(
-        j->arena, uw_survey_model(j->arena, j->model, j->options->ignore_assertions, j->diagnostics));
+        j->arena, uw_find_test_facts(j->arena, j->model, j->options->ignore_assertions, j->diagnostics));
     uw_rounds_open(&j->rounds, j->arena, result->threads);
     make_rounds(j);
     if (j->options->draws && !result->dot && j->rounds.limit != UW_LIMIT_MEMORY)
@@ -309,7 +309,7 @@ static void set_up(job *j, const uw_model *model, const uw_test_options *options
     j->result = &j->owned->result;
     j->arena = &j->owned->arena;
     j->result->threads = threads < UW_MAX_THREADS ? threads : UW_MAX_THREADS;
-    j->budget.limit = options->memory ? options->memory : uw_free_memory() / 100 * DEFAULT_MEMORY_PERCENT;
+    j->budget.limit = options->memory ? options->memory : uw_default_memory(j->result->threads - 1, 1);
     j->replay_budget.limit = UINT64_MAX;
     j->judge.budget = &j->budget;
     j->judge.keep_going = judge_goes_on;

@@ -39,7 +39,7 @@ void uw_make_run(uw_tester *t, const uw_run_plan *plan) {
      (uw_stretch){(buffer).count - (size), size})
 
 static uw_stretch keep_taken(uw_tester *t) {
-    const uw_model *model = t->walk.survey->model;
+    const uw_model *model = t->walk.facts->model;
     uint8_t *taken = t->walk.machine.taken.items;
     size_t first = t->taken.count;
     uw_complete_taken(model, taken);

@@ -40,7 +40,7 @@ static void note_reader(uw_visibility *v, uint32_t location, uw_node_id node) {
 
 void uw_follow_readers(uw_visibility *v, uint32_t location, uw_node_id node) {
     const uw_graph_location *at = &v->locations.items[location];
-    bool is_data = at->variable && v->walk->survey->variables[at->variable->id].role == UW_BYTE_DATA;
+    bool is_data = at->variable && v->walk->facts->variables[at->variable->id].role == UW_BYTE_DATA;
     for (unsigned lane = 0; lane < v->order.lane_count; lane++) {
         uw_node_id reader = at->readers.in_lane[lane];
         if (reader > v->order.horizons.items[node].in_lane[lane] &&

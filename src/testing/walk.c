@@ -29,8 +29,8 @@ static void open_writers(uw_walk *w, uint32_t offset, uint32_t size, uw_variable
     memset(gap, 0, size * sizeof *gap);
     w->writers.count += size;
     UW_EACH (variable, variables) {
-        uint32_t *cells = gap + w->survey->traced->layout.offsets[(*variable)->id];
-        for (uint32_t i = 0; w->survey->variables[(*variable)->id].is_shared && i < (*variable)->type->size;
+        uint32_t *cells = gap + w->facts->traced->layout.offsets[(*variable)->id];
+        for (uint32_t i = 0; w->facts->variables[(*variable)->id].is_shared && i < (*variable)->type->size;
              i++)
             cells[i] = UW_INITIAL_WRITER;
     }
@@ -39,7 +39,7 @@ static void open_writers(uw_walk *w, uint32_t offset, uint32_t size, uw_variable
 static void enter(uw_walk *w, uint32_t frame) {
     const uw_machine *m = &w->machine;
     uw_seats_enter(w->purse, &w->seats, m, frame);
-    if (w->survey->has_shared_locals)
+    if (w->facts->has_shared_locals)
         open_writers(w, m->frames.items[frame].offset, uw_stand_of(m, frame)->frame_size,
                      uw_unit_of(m, frame)->variables);
 }
@@ -47,7 +47,7 @@ static void enter(uw_walk *w, uint32_t frame) {
 static void leave(uw_walk *w, uint32_t frame) {
     const uw_machine *m = &w->machine;
     uw_seats_leave(&w->seats, m, frame);
-    if (!w->survey->has_shared_locals)
+    if (!w->facts->has_shared_locals)
         return;
     uint32_t offset = m->frames.items[frame].offset;
     uint32_t size = uw_stand_of(m, frame)->frame_size;
@@ -71,7 +71,7 @@ static void note_access(uw_walk *w, const uw_touch_event *event) {
     if (event->where >= w->writers.count || !w->writers.items[event->where] || !event->site->edge)
         return;
     uint32_t *writer = &w->writers.items[event->where];
-    uint32_t statement = w->survey->statements.of_edge[event->site->edge->id];
+    uint32_t statement = w->facts->statements.of_edge[event->site->edge->id];
     if (event->kind == UW_TOUCH_WRITE)
         *writer = statement + UW_FIRST_WRITER;
     else if (event->site->offer) /* A guard counts only if its thread goes on to move. */
@@ -96,14 +96,14 @@ static void touched_in_blocks(void *context, const uw_touch_event *event) {
 
 static void listen_to_a_step(uw_walk *w) {
     w->blocks.steps = w->steps;
-    w->machine.listener = (uw_listener){w->survey->has_blocks ? touched_in_blocks : touched, w};
+    w->machine.listener = (uw_listener){w->facts->has_blocks ? touched_in_blocks : touched, w};
 }
 
 /* ---- Steps ---- */
 
 void uw_walk_start(uw_walk *w, uint64_t seed, uint64_t most_steps) {
     uw_machine *m = &w->machine;
-    const uw_program *program = w->survey->traced;
+    const uw_program *program = w->facts->traced;
     if (!m->program && !uw_machine_init(m, program, w->purse.budget))
         uw_arena_escape(w->purse.arena);
     w->random = (uw_random){seed};
@@ -228,7 +228,7 @@ void uw_walk_move(uw_walk *w, uw_offer offer, size_t index, uint64_t within) {
             note_pair(w, seen->pair);
     UW_ADD(w->purse, w->log, (uw_logged_move){offer.frame, (uint32_t)(index - offer.first), within});
     w->steps++;
-    w->shared_steps += uw_plan_at(w->survey, m, offer.frame)->is_shared;
+    w->shared_steps += uw_plan_at(w->facts, m, offer.frame)->is_shared;
     w->seats.current = offer.frame;
     listen_to_a_step(w);
     if (uw_make_move(m, &move, (int64_t)((uint64_t)move.value + within)) != UW_FAULTED)

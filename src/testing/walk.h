@@ -45,7 +45,7 @@ enum {
 /* Start with the first four. It must be freed. */
 typedef struct {
     uw_purse purse;
-    const uw_survey *survey;
+    const uw_test_facts *facts;
     const uw_covered *covered;
     uw_observer observer; /* its `keep_going` ends a run */
 

@@ -61,22 +61,22 @@ static uw_blocks cut(uw_pool *pool, const uw_strands *variant, const demand *dem
     return b;
 }
 
-static void add_claims(uw_pool *pool, uw_blocks *b, uw_block *block, demand *demands) {
+static void add_requests(uw_pool *pool, uw_blocks *b, uw_block *block, demand *demands) {
     for (uint32_t i = block->ops.first; i + block->is_last < block->ops.end; i++) {
         const uw_op *op = &b->variant->ops.items[i];
         demand *d = &demands[op->resource];
         int32_t capacity = b->variant->resources.items[op->resource].capacity;
         if (d->sum_between + d->rises[0] + d->rises[1] <= capacity)
             continue;
-        uw_claim_list *claims = capacity > 1 ? &block->semaphores : &block->mutexes;
-        if (d->slot >= claims->count || claims->items[d->slot].resource != op->resource) {
-            d->slot = claims->count;
-            UW_PUSH(&pool->arena, *claims, (uw_claim){.resource = op->resource});
+        uw_request_list *requests = capacity > 1 ? &block->semaphores : &block->mutexes;
+        if (d->slot >= requests->count || requests->items[d->slot].resource != op->resource) {
+            d->slot = requests->count;
+            UW_PUSH(&pool->arena, *requests, (uw_request){.resource = op->resource});
         }
-        uw_claim *claim = &claims->items[d->slot];
-        d->takers += op->change > 0 && !claim->takes;
-        *claim =
-            (uw_claim){op->resource, claim->takes + (op->change > 0), claim->net + op->change, d->takers};
+        uw_request *request = &requests->items[d->slot];
+        d->takers += op->change > 0 && !request->takes;
+        *request = (uw_request){op->resource, request->takes + (op->change > 0), request->net + op->change,
+                                d->takers};
         block->contested |= capacity > 1 && op->change > 0;
     }
     b->has_semaphores |= block->contested;
@@ -88,7 +88,7 @@ uw_blocks uw_cut_blocks(uw_pool *pool, const uw_strands *variant) {
     demand *demands = measure(pool, &b);
     for (uint32_t s = 0; s < variant->strands.count; s++) {
         for (uint32_t i = b.first[s + 1]; i-- > b.first[s];)
-            add_claims(pool, &b, &b.blocks.items[i], demands);
+            add_requests(pool, &b, &b.blocks.items[i], demands);
         for (uint32_t i = variant->strands.items[s].first; i < variant->strands.items[s].end; i++)
             demands[variant->ops.items[i].resource].takers = 0;
     }

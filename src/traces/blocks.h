@@ -12,13 +12,13 @@ typedef struct {
     uint32_t resource;
     int32_t takes, net;
     uint32_t own; /* this strand's blocks that take it, from this one on */
-} uw_claim;
+} uw_request;
 
-typedef UW_LIST(uw_claim) uw_claim_list;
+typedef UW_LIST(uw_request) uw_request_list;
 
 typedef struct {
     uw_stretch ops;
-    uw_claim_list mutexes, semaphores;
+    uw_request_list mutexes, semaphores;
     bool is_last;   /* of its strand */
     bool contested; /* it takes one of `semaphores` */
 } uw_block;

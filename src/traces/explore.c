@@ -1,7 +1,5 @@
 #include "traces/explore.h"
 
-#include <stdlib.h>
-
 #include "traces/sharing.h"
 
 /* Unless the user gives a bound, a search is taken to be endless once it is very deep, or deep and large. It
@@ -30,10 +28,6 @@ typedef struct {
 const uw_program *uw_compile_for_traces(uw_pool *pool) {
     return uw_compile(&pool->arena, pool->task->model,
                       (uw_compile_options){.prints = true, .footprints = true}, pool->task->diagnostics);
-}
-
-static int compare_names(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 static void make_key(explorer *e, uint32_t sleepers, uint32_t holders, const void *state, size_t size) {
@@ -120,8 +114,7 @@ static void add_arc(explorer *e, uint32_t from, uint32_t holders, uint32_t index
         if (!conflict)
             UW_ADD(e->pool, e->names, other->name);
     }
-    if (e->names.count > 1)
-        qsort(e->names.items, e->names.count, sizeof *e->names.items, compare_names);
+    uw_sort_ids(e->names.items, e->names.count);
     make_key(e, (uint32_t)e->names.count, holders, s->bytes.items + t->state, t->size);
     uw_graph_link(g, from, s->label.items, s->label.count, e->key.items, e->key.count);
     UW_ADD(e->pool, e->asleep, index);

@@ -1,6 +1,6 @@
 /* An automaton, for Graphviz and for other analysers. */
+#include "base/markup.h"
 #include "traces/graph.h"
-#include "traces/markup.h"
 
 enum { LONGEST_DOT_TEXT = 48, WIDEST_DOT_LINE = 40, MOST_DOT_LETTERS = 40 };
 

@@ -5,8 +5,6 @@
  * class once. What lies below a split depends only on what each strand has left and on who sleeps, so counts
  * are remembered, and strands with the same blocks left are not told apart. Where the strands
  * that are left fall into parts that share nothing, a count is the product of theirs. */
-#include <stdlib.h>
-
 #include "traces/blocks.h"
 
 enum { LISTING_CACHE = 8 << 20, FEW_STRANDS = 32, DEEPEST_PRODUCT = 256 };
@@ -40,7 +38,7 @@ typedef struct {
     use_list *uses; /* by strand, the latest first */
     uint32_t *rest; /* by block: equal for blocks that begin equal remainders */
 
-    bool *leads_on; /* by strand: one that comes after it has a claim */
+    bool *leads_on; /* by strand: one that comes after it has a request */
 
     /* The state. Every change to it is recorded. */
     uint32_t *at, *asleep, *waits, *next, *previous; /* by strand */
@@ -82,22 +80,22 @@ static inline const uw_block *block_of(const searcher *s, uint32_t strand) {
     return &s->blocks[s->at[strand]];
 }
 
-static inline bool fits(const searcher *s, const uw_claim *claim) {
-    return (int32_t)s->held[claim->resource] + claim->takes <= s->resources[claim->resource].capacity;
+static inline bool fits(const searcher *s, const uw_request *request) {
+    return (int32_t)s->held[request->resource] + request->takes <= s->resources[request->resource].capacity;
 }
 
 static inline bool can_move(const searcher *s, uint32_t strand) {
     if (s->asleep[strand])
         return false;
-    UW_EACH (claim, block_of(s, strand)->mutexes)
-        if (!fits(s, claim))
+    UW_EACH (request, block_of(s, strand)->mutexes)
+        if (!fits(s, request))
             return false;
     return true;
 }
 
 static inline bool has_rival(const searcher *s, uint32_t strand) {
-    UW_EACH (claim, block_of(s, strand)->mutexes)
-        if (claim->takes && s->takers[claim->resource] > claim->own)
+    UW_EACH (request, block_of(s, strand)->mutexes)
+        if (request->takes && s->takers[request->resource] > request->own)
             return true;
     return false;
 }
@@ -122,11 +120,11 @@ static void finish(searcher *s, uint32_t strand) {
 
 static void move(searcher *s, uint32_t strand) {
     const uw_block *block = block_of(s, strand);
-    UW_EACH (claim, block->mutexes) {
-        if (claim->net)
-            set(s, &s->held[claim->resource], s->held[claim->resource] + (uint32_t)claim->net);
-        if (claim->takes)
-            set(s, &s->takers[claim->resource], s->takers[claim->resource] - 1);
+    UW_EACH (request, block->mutexes) {
+        if (request->net)
+            set(s, &s->held[request->resource], s->held[request->resource] + (uint32_t)request->net);
+        if (request->takes)
+            set(s, &s->takers[request->resource], s->takers[request->resource] - 1);
     }
     s->run[s->length] = s->at[strand];
     set(s, &s->length, s->length + 1);
@@ -138,12 +136,12 @@ static void move(searcher *s, uint32_t strand) {
 
 static void wake_rivals(searcher *s, uint32_t strand) {
     s->stamp++;
-    UW_EACH (claim, block_of(s, strand)->mutexes)
-        if (claim->takes)
-            s->resource_seen[claim->resource] = s->stamp;
+    UW_EACH (request, block_of(s, strand)->mutexes)
+        if (request->takes)
+            s->resource_seen[request->resource] = s->stamp;
     for (uint32_t other = s->next[s->head]; other != s->head; other = s->next[other])
-        UW_EACH (claim, block_of(s, other)->mutexes)
-            if (s->asleep[other] && claim->takes && s->resource_seen[claim->resource] == s->stamp)
+        UW_EACH (request, block_of(s, other)->mutexes)
+            if (s->asleep[other] && request->takes && s->resource_seen[request->resource] == s->stamp)
                 set(s, &s->asleep[other], false);
 }
 
@@ -174,9 +172,9 @@ static uint32_t list_waiters(searcher *s) {
             continue;
         }
         count++;
-        UW_EACH (claim, block_of(s, strand)->mutexes) {
-            uint32_t r = claim->resource;
-            if (s->asleep[strand] ? !claim->takes : fits(s, claim))
+        UW_EACH (request, block_of(s, strand)->mutexes) {
+            uint32_t r = request->resource;
+            if (s->asleep[strand] ? !request->takes : fits(s, request))
                 continue;
             UW_ADD(s->pool, s->waiters,
                    (waiter){strand, s->resource_seen[r] == s->stamp ? s->first_waiter[r] : UW_NONE});
@@ -234,10 +232,6 @@ static uint32_t pick(searcher *s) {
 
 /* ---- Remembering ---- */
 
-static int compare_words(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 /* Returns the size of `key`. */
 static size_t make_key(searcher *s) {
     size_t count = 0;
@@ -249,7 +243,7 @@ static size_t make_key(searcher *s) {
         s->key[i] = word;
     }
     if (count > FEW_STRANDS)
-        qsort(s->key, count, sizeof *s->key, compare_words);
+        uw_sort_ids(s->key, count);
     return count * sizeof *s->key;
 }
 
@@ -379,7 +373,7 @@ static bool search(searcher *s) {
     }
 }
 
-/* Two remainders are equal if their claims are, and they end in the same join or fork. */
+/* Two remainders are equal if their requests are, and they end in the same join or fork. */
 static void number_remainders(searcher *s, const uw_blocks *b) {
     uw_byte_set *seen = uw_pool_set(s->pool);
     uw_indices words = {0};
@@ -389,10 +383,10 @@ static void number_remainders(searcher *s, const uw_blocks *b) {
         words.count = 0;
         UW_ADD(s->pool, words, block->is_last);
         UW_ADD(s->pool, words, !block->is_last ? s->rest[i + 1] : after->count ? after->items[0] : UW_NONE);
-        UW_EACH (claim, block->mutexes) {
-            UW_ADD(s->pool, words, claim->resource);
-            UW_ADD(s->pool, words, (uint32_t)claim->takes);
-            UW_ADD(s->pool, words, (uint32_t)claim->net);
+        UW_EACH (request, block->mutexes) {
+            UW_ADD(s->pool, words, request->resource);
+            UW_ADD(s->pool, words, (uint32_t)request->takes);
+            UW_ADD(s->pool, words, (uint32_t)request->net);
         }
         s->rest[i] = uw_intern(s->pool->task, seen, words.items, words.count * sizeof *words.items, NULL);
     }
@@ -411,11 +405,11 @@ static void set_out(searcher *s, const uw_blocks *b) {
         }
         s->stamp++;
         for (uint32_t i = b->first[strand + 1]; i-- > b->first[strand];) {
-            UW_EACH (claim, s->blocks[i].mutexes) {
-                s->takers[claim->resource] += claim->takes > 0;
-                if (s->resource_seen[claim->resource] != s->stamp)
-                    UW_PUSH(&s->pool->arena, s->uses[strand], (use){claim->resource, i});
-                s->resource_seen[claim->resource] = s->stamp;
+            UW_EACH (request, s->blocks[i].mutexes) {
+                s->takers[request->resource] += request->takes > 0;
+                if (s->resource_seen[request->resource] != s->stamp)
+                    UW_PUSH(&s->pool->arena, s->uses[strand], (use){request->resource, i});
+                s->resource_seen[request->resource] = s->stamp;
             }
         }
     }

@@ -222,31 +222,18 @@ static uw_band *add_run(const projector *p, const uw_stepper *s, const uw_indice
     return band;
 }
 
-static void add_value(uw_text *text, const uw_value *value) {
-    if (value->kind == UW_VALUE_NUMBER && value->symbol)
-        uw_text_add(text, value->symbol);
-    else if (value->kind == UW_VALUE_NUMBER)
-        uw_text_number(text, value->number);
-    for (size_t i = 0; value->kind != UW_VALUE_NUMBER && i < value->count && text->size < 100; i++) {
-        const uw_value *item = &value->items[i];
-        uw_text_add(text, i ? ", " : "");
-        uw_text_add(text, item->name ? uw_format(text->arena, "%s = ", item->name) : "");
-        uw_text_add(text, item->kind == UW_VALUE_NUMBER ? "" : "[");
-        add_value(text, item);
-        uw_text_add(text, item->kind == UW_VALUE_NUMBER ? "" : "]");
-    }
+/* "x = 1, a = [0, 2]" */
+static const char *fields_text(uw_arena *arena, const uw_value *record) {
+    const char *in_braces = uw_value_text(arena, record);
+    return uw_copy(arena, in_braces + 1, strlen(in_braces) - 2);
 }
 
 static bool add_class(void *context, const uw_indices *labels, uint32_t end) {
     projector *p = context;
     uw_band *band = add_run(p, p->classes->stepper, labels, true);
-    if (band) {
-        uw_text text = {.arena = &p->pool->arena};
-        add_value(
-            &text,
-            &p->pool->task->result->outcomes[p->outcomes[p->classes->graph.vertices.items[end].tag]].globals);
-        band->label = uw_text_string(&text);
-    }
+    uint32_t outcome = p->outcomes[p->classes->graph.vertices.items[end].tag];
+    if (band)
+        band->label = fields_text(&p->pool->arena, &p->pool->task->result->outcomes[outcome].globals);
     p->scene->has_more |= !band && ++p->tried > MOST_CLASSES_TRIED;
     return !p->scene->has_more;
 }

@@ -164,9 +164,7 @@ uw_division *uw_find_groups(uw_pool *pool, const uw_skeleton *skeleton) {
                        .local_ids = UW_ARRAY(pool, uint32_t, resources)};
     UW_PUSH(&pool->arena, d->whole, skeleton->threads.items[0]);
 
-    uint32_t *links = UW_ARRAY(pool, uint32_t, count + resources);
-    for (uint32_t i = 0; i < count + resources; i++)
-        links[i] = i;
+    uint32_t *links = uw_new_sets(&pool->arena, count + resources);
     for (uint32_t i = 0; i < count; i++) {
         const uw_pv_thread *thread = skeleton->threads.items[i];
         if (thread->fork && d->group_of[thread->fork->thread->id] != UW_NONE)

@@ -2,7 +2,7 @@
  * it. */
 #include <math.h>
 
-#include "traces/markup.h"
+#include "base/markup.h"
 #include "traces/scene.h"
 
 enum { MARGIN = 28, LONGEST_STEP = 30, LONGEST_LABEL = 64, LINE_HEIGHT = 24, TAUTENING_ROUNDS = 3000 };

@@ -74,10 +74,10 @@ static void learn_order(uw_sweep *s, const uint32_t *order) {
         if (*id == b->first[block->ops.strand])
             UW_EACH (earlier, b->variant->strands.items[block->ops.strand].before)
                 UW_ADD(s->pool, s->needs, b->first[*earlier + 1] - 1);
-        UW_EACH (claim, block->mutexes) {
-            if (s->last_user[claim->resource] != UW_NONE)
-                UW_ADD(s->pool, s->needs, s->last_user[claim->resource]);
-            s->last_user[claim->resource] = *id;
+        UW_EACH (request, block->mutexes) {
+            if (s->last_user[request->resource] != UW_NONE)
+                UW_ADD(s->pool, s->needs, s->last_user[request->resource]);
+            s->last_user[request->resource] = *id;
         }
         UW_ADD(s->pool, s->needs, UW_NONE);
     }
@@ -96,16 +96,16 @@ static const uw_block *next_in_order(const uw_sweep *s, const uint32_t *front, u
 
 /* Beside `extra`. */
 static bool fits(const uw_sweep *s, const uint32_t *front, const uw_block *block) {
-    UW_EACH (claim, block->semaphores)
-        if ((int32_t)front[s->strands + claim->resource] + s->extra[claim->resource] + claim->takes >
-            s->b->variant->resources.items[claim->resource].capacity)
+    UW_EACH (request, block->semaphores)
+        if ((int32_t)front[s->strands + request->resource] + s->extra[request->resource] + request->takes >
+            s->b->variant->resources.items[request->resource].capacity)
             return false;
     return true;
 }
 
 static void make_block(uw_sweep *s, uint32_t strand) {
-    UW_EACH (claim, s->b->blocks.items[s->front[strand]].semaphores)
-        s->front[s->strands + claim->resource] += (uint32_t)claim->net;
+    UW_EACH (request, s->b->blocks.items[s->front[strand]].semaphores)
+        s->front[s->strands + request->resource] += (uint32_t)request->net;
     s->run[s->length++] = s->front[strand]++;
 }
 
@@ -160,8 +160,8 @@ static void extend(uw_sweep *s, layer *from, layer *to) {
 }
 
 static void set_aside(uw_sweep *s, const uw_block *block, int32_t sign) {
-    UW_EACH (claim, block->semaphores)
-        s->extra[claim->resource] += sign * claim->takes;
+    UW_EACH (request, block->semaphores)
+        s->extra[request->resource] += sign * request->takes;
 }
 
 static void unite_across_squares(uw_sweep *s, const layer *corners, layer *middle) {

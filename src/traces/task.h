@@ -8,9 +8,8 @@
 
 #include "base/byte_set.h"
 #include "base/diagnostics.h"
+#include "base/ids.h"
 #include "model/model.h"
-
-#define UW_NONE UINT32_MAX
 
 typedef struct uw_pool uw_pool;
 
@@ -98,20 +97,6 @@ uint32_t uw_intern(uw_task *task, uw_byte_set *set, const void *bytes, size_t si
 
 static inline const void *uw_member_at(const uw_byte_set *set, size_t index) {
     return set->bytes.items + set->members.items[index].start;
-}
-
-/* ---- Disjoint sets: each item names another of its set, and the least names itself ---- */
-
-static inline uint32_t uw_leader(uint32_t *links, uint32_t item) {
-    while (links[item] != item)
-        item = links[item] = links[links[item]];
-    return item;
-}
-
-static inline void uw_unite(uint32_t *links, uint32_t a, uint32_t b) {
-    a = uw_leader(links, a);
-    b = uw_leader(links, b);
-    links[a > b ? a : b] = a > b ? b : a;
 }
 
 #endif

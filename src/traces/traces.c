@@ -4,6 +4,7 @@
 #include "history/trail.h"
 #include "traces/methods.h"
 
+/* Less of the memory than a search takes, since the pools' arenas are not counted. */
 enum { DEFAULT_MEMORY_PERCENT = 75, STEPS_SHOWN = 40 };
 
 typedef struct {
@@ -60,7 +61,8 @@ static bool confirm(const uw_task *task, owned_result *owned) {
         return true;
     if (!uw_diagnostics_out_of_memory(task->diagnostics))
         uw_file_error(task->diagnostics, uw_model_path(task->model),
-                      "a bug in unweave: the schedule '%s' does not end as predicted", task->violation);
+                      "internal error: the schedule '%s' does not end as predicted; please report this",
+                      task->violation);
     return false;
 }
 

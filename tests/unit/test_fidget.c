@@ -92,9 +92,9 @@ static bench *open_bench(const char *text) {
     uw_arena *arena = &b->tester.arena;
     b->model = load_text("example.par", text);
     b->budget.limit = UINT64_MAX;
-    b->covered = uw_nothing_covered(arena, uw_survey_model(arena, b->model, false, diagnostics));
+    b->covered = uw_nothing_covered(arena, uw_find_test_facts(arena, b->model, false, diagnostics));
     b->tester.walk.purse = (uw_purse){&b->budget, arena};
-    b->tester.walk.survey = b->covered.survey;
+    b->tester.walk.facts = b->covered.facts;
     b->tester.walk.covered = &b->covered;
     b->tester.sketch.graph.walk = &b->tester.walk;
     uw_diagnostics_free(diagnostics);

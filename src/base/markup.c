@@ -1,4 +1,4 @@
-#include "traces/markup.h"
+#include "base/markup.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -16,18 +16,36 @@ void uw_put(uw_text *text, const char *format, ...) {
     uw_text_append(text, line, (size_t)size);
 }
 
-void uw_put_xml(uw_text *text, const char *string) {
+static void put_escaped(uw_text *text, const char *string, const char *special,
+                        void (*escape)(uw_text *text, char character)) {
     for (const char *end = string + strlen(string); string < end;) {
         size_t size = uw_utf8_length(string, (size_t)(end - string));
         if (!size || (uint8_t)*string < ' ' || uw_starts_with(string, "\xef\xbf\xbe") ||
             uw_starts_with(string, "\xef\xbf\xbf"))
-            uw_text_code_point(text, 0xfffd);
-        else if (strchr("<>&\"'\\[]", *string))
-            uw_put(text, "&#%d;", *string);
+            uw_text_code_point(text, *string == '\t' ? ' ' : 0xfffd);
+        else if (strchr(special, *string))
+            escape(text, *string);
         else
             uw_text_append(text, string, size);
         string += size + !size;
     }
+}
+
+static void escape_for_xml(uw_text *text, char character) {
+    uw_put(text, "&#%d;", character);
+}
+
+void uw_put_xml(uw_text *text, const char *string) {
+    put_escaped(text, string, "<>&\"'\\[]", escape_for_xml);
+}
+
+/* Graphviz reads entities in a quoted label too. */
+static void escape_for_dot(uw_text *text, char character) {
+    uw_text_add(text, character == '&' ? "&amp;" : character == '"' ? "\\\"" : "\\\\");
+}
+
+void uw_put_dot(uw_text *text, const char *string) {
+    put_escaped(text, string, "&\"\\", escape_for_dot);
 }
 
 double uw_drawn_width(const char *string) {

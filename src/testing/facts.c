@@ -1,5 +1,6 @@
-#include "testing/survey.h"
+#include "testing/facts.h"
 
+#include "base/ids.h"
 #include "base/map.h"
 #include "base/random.h"
 #include "model/instances.h"
@@ -16,17 +17,17 @@ typedef struct {
 typedef struct {
     uw_arena *arena;
     const uw_model *model;
-    uw_survey *survey;
+    uw_test_facts *facts;
     mentions *of_edge, *current;
-    uint32_t *leaders; /* by edge: a union-find forest of sections */
-} surveyor;
+    uint32_t *sections; /* disjoint sets of edges */
+} finder;
 
 static bool is_code(const uw_unit *unit) {
     return unit->kind != UW_UNIT_CLAIM && unit->kind != UW_UNIT_MONITOR;
 }
 
-static uw_variable_plan *plan_of(const surveyor *s, const uw_variable *variable) {
-    return &s->survey->variables[variable->id];
+static uw_variable_plan *plan_of(const finder *s, const uw_variable *variable) {
+    return &s->facts->variables[variable->id];
 }
 
 uint32_t uw_fixed_offset(const uw_model *model, const uw_expr *place) {
@@ -46,7 +47,7 @@ uint32_t uw_fixed_offset(const uw_model *model, const uw_expr *place) {
 /* ---- What each edge names ---- */
 
 static bool note_part(const uw_expr *part, void *context) {
-    surveyor *s = context;
+    finder *s = context;
     mentions *named = s->current;
     if (part->kind == UW_EXPR_VARIABLE)
         UW_PUSH(s->arena, named->reads, part->variable);
@@ -60,11 +61,11 @@ static bool note_part(const uw_expr *part, void *context) {
     return false;
 }
 
-static void note_read(surveyor *s, const uw_expr *expr) {
+static void note_read(finder *s, const uw_expr *expr) {
     uw_expr_find(expr, note_part, s);
 }
 
-static void note_written(surveyor *s, const uw_expr *place) {
+static void note_written(finder *s, const uw_expr *place) {
     if (!place || !uw_expr_is_place(place)) {
         note_read(s, place);
         return;
@@ -74,7 +75,7 @@ static void note_written(surveyor *s, const uw_expr *place) {
         note_read(s, place->right);
 }
 
-static void note_action(surveyor *s, const uw_action *action) {
+static void note_action(finder *s, const uw_action *action) {
     bool passes_message = action->kind == UW_DO_SEND || action->kind == UW_DO_RECEIVE;
     s->current->uses_channels |= passes_message;
     (passes_message ? note_read : note_written)(s, action->target);
@@ -84,7 +85,7 @@ static void note_action(surveyor *s, const uw_action *action) {
         (action->kind == UW_DO_RECEIVE ? note_written : note_read)(s, *argument);
 }
 
-static void note_mentions(surveyor *s) {
+static void note_mentions(finder *s) {
     UW_EACH (edge, s->model->edges) {
         if (!is_code((*edge)->unit))
             continue;
@@ -104,7 +105,7 @@ typedef struct {
     bool has_rivals, is_written;
 } crowd_use;
 
-static void note_use(surveyor *s, uw_map *uses, const uw_instances *instances, const uw_unit *unit,
+static void note_use(finder *s, uw_map *uses, const uw_instances *instances, const uw_unit *unit,
                      const uw_variable *variable, bool writes) {
     if (!instances->crowd)
         return;
@@ -123,7 +124,7 @@ static bool is_ordered(const uw_variable *variable) {
            uw_has_role(uw_element_type(variable->type), UW_ROLE_LOCK);
 }
 
-static void find_shared_variables(surveyor *s) {
+static void find_shared_variables(finder *s) {
     /* A skeleton has only locks, so it does not matter who runs beside whom. */
     const uw_instances *instances = s->model->skeleton
                                         ? UW_NEW_ARRAY(s->arena, uw_instances, s->model->units.count)
@@ -142,12 +143,12 @@ static void find_shared_variables(surveyor *s) {
         uw_variable_plan *plan = plan_of(s, *variable);
         plan->is_uncertain = plan->is_shared = plan->is_shared && !is_ordered(*variable);
         plan->role = is_ordered(*variable) ? UW_BYTE_ORDERED : UW_BYTE_PRIVATE;
-        s->survey->has_shared_locals |= plan->is_shared && (*variable)->owner;
+        s->facts->has_shared_locals |= plan->is_shared && (*variable)->owner;
     }
 }
 
 /* Whether the step could be made again with other values, and nothing but what it stores would differ. */
-static bool could_stay_raw(const surveyor *s, const uw_edge *edge) {
+static bool could_stay_raw(const finder *s, const uw_edge *edge) {
     const mentions *named = &s->of_edge[edge->id];
     const uw_action *action = uw_edge_action(edge);
     if (edge->actions.count != 1 || edge->guard || edge->otherwise || edge->silent || edge->inner ||
@@ -165,39 +166,39 @@ static bool could_stay_raw(const surveyor *s, const uw_edge *edge) {
 
 typedef UW_LIST(const uw_edge *) edge_list;
 
-static void make_uncertain(surveyor *s, const uw_expr *place, uw_id_list *waiting) {
+static void make_uncertain(finder *s, const uw_expr *place, uw_id_list *waiting) {
     const uw_variable *variable = uw_place_variable(place);
     if (!plan_of(s, variable)->is_uncertain)
         UW_PUSH(s->arena, *waiting, variable->id);
     plan_of(s, variable)->is_uncertain = true;
 }
 
-static void defer_edge(surveyor *s, const uw_edge *edge, uw_id_list *waiting) {
-    uw_survey *survey = s->survey;
+static void defer_edge(finder *s, const uw_edge *edge, uw_id_list *waiting) {
+    uw_test_facts *facts = s->facts;
     const uw_action *action = uw_edge_action(edge);
     bool is_call = action->kind == UW_DO_START;
     uint32_t count = is_call ? action->arguments.count : 1;
     uw_query *values = UW_NEW_ARRAY(s->arena, uw_query, count);
     for (uint32_t i = 0; i < count; i++) {
         values[i].code =
-            uw_compile_query(s->arena, survey->traced, edge->unit,
+            uw_compile_query(s->arena, facts->traced, edge->unit,
                              is_call ? action->arguments.items[i] : action->value, &values[i].register_count);
         make_uncertain(s, is_call ? action->unit->parameters.items[i] : action->target, waiting);
     }
-    survey->edges[edge->id].values = values;
-    survey->edges[edge->id].value_count = count;
+    facts->edges[edge->id].values = values;
+    facts->edges[edge->id].value_count = count;
     UW_EACH (variable, s->of_edge[edge->id].reads)
         plan_of(s, *variable)->role = UW_BYTE_DATA;
     /* A call still starts its frame, with whatever the first registers hold for arguments. */
     uw_instruction *shell = UW_NEW_ARRAY(s->arena, uw_instruction, 2);
     shell[0] = (uw_instruction){.op = UW_OP_START, .x = is_call ? (int32_t)action->unit->id : 0};
     shell[1] = (uw_instruction){
-        .op = UW_OP_STEP, .x = (int32_t)survey->traced->layout.pcs[edge->target->id], .z = (int32_t)edge->id};
-    survey->deferring.effects[edge->id] = shell + !is_call;
+        .op = UW_OP_STEP, .x = (int32_t)facts->traced->layout.pcs[edge->target->id], .z = (int32_t)edge->id};
+    facts->deferring.effects[edge->id] = shell + !is_call;
 }
 
 /* A step that reads nothing uncertain has one value, so nothing is gained by putting it off. */
-static void find_raw_edges(surveyor *s) {
+static void find_raw_edges(finder *s) {
     edge_list *readers = UW_NEW_ARRAY(s->arena, edge_list, s->model->variables.count);
     uw_id_list waiting = {0};
     UW_EACH (edge, s->model->edges)
@@ -209,64 +210,56 @@ static void find_raw_edges(surveyor *s) {
             UW_PUSH(s->arena, waiting, (*variable)->id);
     while (waiting.count) {
         uint32_t id = waiting.items[--waiting.count];
-        s->survey->variables[id].role = UW_BYTE_DATA;
+        s->facts->variables[id].role = UW_BYTE_DATA;
         UW_EACH (edge, readers[id])
-            if (!s->survey->edges[(*edge)->id].values)
+            if (!s->facts->edges[(*edge)->id].values)
                 defer_edge(s, *edge, &waiting);
     }
 }
 
-static void compile_assertions(const surveyor *s) {
+static void compile_assertions(const finder *s) {
     UW_EACH (edge, s->model->edges) {
         const uw_action *action = uw_edge_action(*edge);
-        uw_query *query = &s->survey->edges[(*edge)->id].assertion;
+        uw_query *query = &s->facts->edges[(*edge)->id].assertion;
         if (action->kind != UW_DO_ASSERT || (*edge)->inner || s->of_edge[(*edge)->id].asks_system)
             continue;
         UW_EACH (variable, s->of_edge[(*edge)->id].reads)
             if (!query->code && plan_of(s, *variable)->is_uncertain)
-                query->code = uw_compile_query(s->arena, s->survey->traced, (*edge)->unit, action->value,
+                query->code = uw_compile_query(s->arena, s->facts->traced, (*edge)->unit, action->value,
                                                &query->register_count);
     }
 }
 
-static const uint8_t *map_roles(const surveyor *s, uw_variable_list variables, uint32_t size) {
+static const uint8_t *map_roles(const finder *s, uw_variable_list variables, uint32_t size) {
     uint8_t *roles = UW_NEW_ARRAY(s->arena, uint8_t, (size_t)size + 1);
     UW_EACH (variable, variables)
-        memset(roles + s->survey->traced->layout.offsets[(*variable)->id], (int)plan_of(s, *variable)->role,
+        memset(roles + s->facts->traced->layout.offsets[(*variable)->id], (int)plan_of(s, *variable)->role,
                (*variable)->type->size);
     return roles;
 }
 
 /* ---- Sections ---- */
 
-static uint32_t leader(const surveyor *s, uint32_t id) {
-    while (s->leaders[id] != id)
-        id = s->leaders[id] = s->leaders[s->leaders[id]];
-    return id;
-}
-
-static void unite(const surveyor *s, const uw_edge *edge, const uw_point *next) {
+static void join_section(const finder *s, const uw_edge *edge, const uw_point *next) {
     if (next)
-        UW_EACH (option, next->options) {
-            uint32_t one = leader(s, edge->id);
-            s->leaders[one] = leader(s, option->edge->id);
-        }
+        UW_EACH (option, next->options)
+            uw_unite(s->sections, edge->id, option->edge->id);
 }
 
-static void note_touch(const surveyor *s, uw_section *section, const uw_variable *variable) {
+static void note_touch(const finder *s, uw_section *section, const uw_variable *variable) {
     const uw_variable_plan *plan = plan_of(s, variable);
     section->touches_shared |= plan->is_shared;
     section->touches_graph |= plan->role != UW_BYTE_PRIVATE;
     section->is_ordered |= plan->role == UW_BYTE_ORDERED;
 }
 
-static void add_target(surveyor *s, uw_map *listed, uw_section *section, uw_target_cell cell) {
+static void add_target(finder *s, uw_map *listed, uw_section *section, uw_target_cell cell) {
     uint64_t key = uw_scramble((uintptr_t)section) ^ ((uint64_t)cell.variable->id << 32 | cell.within);
     if (plan_of(s, cell.variable)->role != UW_BYTE_PRIVATE && !uw_map_at(s->arena, listed, key)->number++)
         UW_PUSH(s->arena, section->targets, cell);
 }
 
-static void add_to_section(surveyor *s, uw_map *listed, uw_section *section, const uw_edge *edge) {
+static void add_to_section(finder *s, uw_map *listed, uw_section *section, const uw_edge *edge) {
     const mentions *named = &s->of_edge[edge->id];
     bool exits =
         uw_edge_action(edge)->kind == UW_DO_EXIT && edge->unit->kind == UW_UNIT_PROCESS && !edge->silent;
@@ -281,7 +274,7 @@ static void add_to_section(surveyor *s, uw_map *listed, uw_section *section, con
         section->reads_uncertain |= plan_of(s, *variable)->is_uncertain;
         if ((*variable)->type->kind == UW_TYPE_QUEUE)
             add_target(s, listed, section, (uw_target_cell){*variable, 0});
-        s->survey->edges[edge->id].joins |= *variable == edge->unit->children;
+        s->facts->edges[edge->id].joins |= *variable == edge->unit->children;
     }
     UW_EACH (place, named->writes) {
         const uw_variable *variable = uw_place_variable(*place);
@@ -292,32 +285,30 @@ static void add_to_section(surveyor *s, uw_map *listed, uw_section *section, con
     }
 }
 
-static void find_sections(surveyor *s) {
+static void find_sections(finder *s) {
     uw_section *sections = UW_NEW_ARRAY(s->arena, uw_section, s->model->edges.count);
     uw_map listed = {0};
-    s->leaders = UW_NEW_ARRAY(s->arena, uint32_t, s->model->edges.count);
-    for (uint32_t id = 0; id < s->model->edges.count; id++)
-        s->leaders[id] = id;
+    s->sections = uw_new_sets(s->arena, s->model->edges.count);
     UW_EACH (edge, s->model->edges) {
-        unite(s, *edge, (*edge)->keeps_control || (*edge)->inner ? (*edge)->target : NULL);
-        unite(s, *edge, uw_edge_action(*edge)->body);
+        join_section(s, *edge, (*edge)->keeps_control || (*edge)->inner ? (*edge)->target : NULL);
+        join_section(s, *edge, uw_edge_action(*edge)->body);
     }
     UW_EACH (edge, s->model->edges) {
-        uw_section *section = &sections[leader(s, (*edge)->id)];
-        s->survey->edges[(*edge)->id].section = section;
+        uw_section *section = &sections[uw_leader(s->sections, (*edge)->id)];
+        s->facts->edges[(*edge)->id].section = section;
         add_to_section(s, &listed, section, *edge);
     }
 }
 
 /* ---- Points ---- */
 
-static void plan_point(const surveyor *s, const uw_point *point) {
-    uw_point_plan *plan = &s->survey->points[point->id];
+static void plan_point(const finder *s, const uw_point *point) {
+    uw_point_plan *plan = &s->facts->points[point->id];
     uint32_t silent_rivals = 0;
     plan->is_inert = true;
     UW_EACH (option, point->options) {
         const uw_edge *edge = option->edge;
-        const uw_edge_plan *step = &s->survey->edges[edge->id];
+        const uw_edge_plan *step = &s->facts->edges[edge->id];
         const uw_section *section = step->section;
         bool calls = uw_edge_action(edge)->kind == UW_DO_START;
         bool is_open_ended = edge->keeps_control && !s->model->named_by_pid; /* It may call anything. */
@@ -336,8 +327,8 @@ static void plan_point(const surveyor *s, const uw_point *point) {
 }
 
 /* The expansions of one inline share their branches, as they do their statements. */
-static void number_branches(const surveyor *s, uw_map *numbers, const uw_point *point) {
-    uw_survey *survey = s->survey;
+static void number_branches(const finder *s, uw_map *numbers, const uw_point *point) {
+    uw_test_facts *facts = s->facts;
     const uw_option *options = point->options.items;
     for (uint32_t i = 0, rank = 0; i < point->options.count; i++) {
         const uw_edge *edge = options[i].edge;
@@ -347,47 +338,46 @@ static void number_branches(const surveyor *s, uw_map *numbers, const uw_point *
         if (edge->implied || edge->silent || !(follows || leads))
             continue;
         uw_entry *entry =
-            uw_map_at(s->arena, numbers, (uint64_t)survey->statements.of_edge[edge->id] << 32 | rank);
+            uw_map_at(s->arena, numbers, (uint64_t)facts->statements.of_edge[edge->id] << 32 | rank);
         if (!entry->number) {
-            UW_PUSH(s->arena, survey->branches, edge);
-            entry->number = survey->branches.count;
+            UW_PUSH(s->arena, facts->branches, edge);
+            entry->number = facts->branches.count;
         }
-        survey->edges[edge->id].branch = (uint32_t)entry->number - 1;
+        facts->edges[edge->id].branch = (uint32_t)entry->number - 1;
     }
 }
 
-const uw_survey *uw_survey_model(uw_arena *arena, const uw_model *model, bool ignore_assertions,
-                                 uw_diagnostics *diagnostics) {
-    uw_survey *survey = UW_NEW(arena, uw_survey);
+const uw_test_facts *uw_find_test_facts(uw_arena *arena, const uw_model *model, bool ignore_assertions,
+                                        uw_diagnostics *diagnostics) {
+    uw_test_facts *facts = UW_NEW(arena, uw_test_facts);
     uw_compile_options options = {.ignore_assertions = ignore_assertions};
-    *survey = (uw_survey){.model = model,
-                          .plain = uw_compile(arena, model, options, diagnostics),
-                          .statements = uw_number_statements(arena, model),
-                          .variables = UW_NEW_ARRAY(arena, uw_variable_plan, model->variables.count),
-                          .edges = UW_NEW_ARRAY(arena, uw_edge_plan, model->edges.count),
-                          .points = UW_NEW_ARRAY(arena, uw_point_plan, model->points.count),
-                          .frame_roles = UW_NEW_ARRAY(arena, const uint8_t *, model->units.count)};
-    survey->has_blocks = uw_has_blocks(model);
+    *facts = (uw_test_facts){.model = model,
+                             .plain = uw_compile(arena, model, options, diagnostics),
+                             .statements = uw_number_statements(arena, model),
+                             .variables = UW_NEW_ARRAY(arena, uw_variable_plan, model->variables.count),
+                             .edges = UW_NEW_ARRAY(arena, uw_edge_plan, model->edges.count),
+                             .points = UW_NEW_ARRAY(arena, uw_point_plan, model->points.count),
+                             .frame_roles = UW_NEW_ARRAY(arena, const uint8_t *, model->units.count)};
+    facts->has_blocks = uw_has_blocks(model);
     options.footprints = options.prints = true;
-    survey->traced = uw_compile(arena, model, options, diagnostics);
-    survey->deferring = *survey->traced;
-    survey->deferring.effects = UW_NEW_ARRAY(arena, const uw_instruction *, model->edges.count);
+    facts->traced = uw_compile(arena, model, options, diagnostics);
+    facts->deferring = *facts->traced;
+    facts->deferring.effects = UW_NEW_ARRAY(arena, const uw_instruction *, model->edges.count);
     for (uint32_t id = 0; id < model->edges.count; id++)
-        survey->edges[id].branch = UW_NOBODY;
-    surveyor s = {arena, model, survey, .of_edge = UW_NEW_ARRAY(arena, mentions, model->edges.count)};
+        facts->edges[id].branch = UW_NOBODY;
+    finder s = {arena, model, facts, .of_edge = UW_NEW_ARRAY(arena, mentions, model->edges.count)};
     note_mentions(&s);
     find_shared_variables(&s);
     for (uint32_t id = 0; id < model->edges.count; id++)
-        survey->deferring.effects[id] = survey->traced->effects[id];
+        facts->deferring.effects[id] = facts->traced->effects[id];
     find_raw_edges(&s);
     if (!ignore_assertions)
         compile_assertions(&s);
     find_sections(&s);
-    const uw_layout *layout = &survey->traced->layout;
-    survey->global_roles = map_roles(&s, model->globals, layout->globals.size);
+    const uw_layout *layout = &facts->traced->layout;
+    facts->global_roles = map_roles(&s, model->globals, layout->globals.size);
     UW_EACH (unit, model->units)
-        survey->frame_roles[(*unit)->id] =
-            map_roles(&s, (*unit)->variables, layout->frames[(*unit)->id].size);
+        facts->frame_roles[(*unit)->id] = map_roles(&s, (*unit)->variables, layout->frames[(*unit)->id].size);
     uw_map branch_numbers = {0};
     UW_EACH (point, model->points) {
         if (!is_code((*point)->unit))
@@ -395,5 +385,5 @@ const uw_survey *uw_survey_model(uw_arena *arena, const uw_model *model, bool ig
         plan_point(&s, *point);
         number_branches(&s, &branch_numbers, *point);
     }
-    return survey;
+    return facts;
 }

@@ -1,7 +1,7 @@
-/* survey.h: what the text of a model says about testing it: which variables are shared, which steps can wait
+/* facts.h: what the text of a model says about testing it: which variables are shared, which steps can wait
  * for their values, and which the visibility graph cannot express. It is immutable, so threads share it. */
-#ifndef UW_SURVEY_H
-#define UW_SURVEY_H
+#ifndef UW_TEST_FACTS_H
+#define UW_TEST_FACTS_H
 
 #include "machine/machine.h"
 #include "search/unreached.h"
@@ -69,16 +69,17 @@ typedef struct {
     uw_point_plan *points;
     const uint8_t *global_roles, **frame_roles; /* by byte, and by unit and byte */
     bool has_shared_locals, has_blocks;
-} uw_survey;
+} uw_test_facts;
 
-const uw_survey *uw_survey_model(uw_arena *arena, const uw_model *model, bool ignore_assertions,
-                                 uw_diagnostics *diagnostics);
+const uw_test_facts *uw_find_test_facts(uw_arena *arena, const uw_model *model, bool ignore_assertions,
+                                        uw_diagnostics *diagnostics);
 
 /* The offset of a place within its variable; UW_NOBODY if an index is computed. */
 uint32_t uw_fixed_offset(const uw_model *model, const uw_expr *place);
 
-static inline const uw_point_plan *uw_plan_at(const uw_survey *survey, const uw_machine *m, uint32_t frame) {
-    return &survey->points[uw_stand_of(m, frame)->point->id];
+static inline const uw_point_plan *uw_plan_at(const uw_test_facts *facts, const uw_machine *m,
+                                              uint32_t frame) {
+    return &facts->points[uw_stand_of(m, frame)->point->id];
 }
 
 #endif

@@ -5,11 +5,12 @@
  * are finitely many contexts, since a word matters only by what it does to the claim's states. The letters
  * are the truth values of the claim's conditions, taken as independent. A claim that is too large is not
  * shown to. */
+#include "property/stutter.h"
+
 #include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
-#include "slice/cut.h"
 
 enum {
     MOST_STATES = 32,

@@ -1,6 +1,4 @@
-#include "slice/digraph.h"
-
-#include <string.h>
+#include "model/digraph.h"
 
 uw_digraph uw_digraph_from(uw_arena *arena, uint32_t count, uw_pair_list pairs) {
     uw_digraph graph = {count, UW_NEW_ARRAY(arena, uw_id_list, count)};
@@ -102,10 +100,6 @@ static void find_dominators(uw_arena *arena, uw_digraph backward, const uint32_t
             dominator = visits[dominator].dominator;
         visits[at].dominator = dominator;
     }
-}
-
-uint32_t *uw_new_unset(uw_arena *arena, uint32_t count) {
-    return memset(UW_NEW_ARRAY(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 uw_dominance uw_find_dominance(uw_arena *arena, uw_digraph forward, uw_digraph backward, uint32_t root) {
