@@ -253,7 +253,8 @@ static bool is_the_variable(const uw_expr *part, void *variable) {
     return part->kind == UW_EXPR_VARIABLE && part->variable == variable;
 }
 
-static void note_assignment(prover *p, const uw_node *node, const uw_variable *variable, flow in) {
+/* A lock that is held is known by its text, so nothing in its index may change. */
+static void note_change(prover *p, const uw_node *node, const uw_variable *variable, flow in) {
     for (const uw_held *held = in.held; held; held = held->others)
         if (uw_expr_find(held->lock->right, is_the_variable, (void *)variable))
             give_up(p, (step){node, UW_PART_WHOLE}, "changes which lock is meant by",
@@ -380,7 +381,7 @@ static flow walk_action(prover *p, const uw_node *node, context around, flow in)
     if (node->kind == UW_NODE_CONDITION)
         give_up_at(p, node, "can wait for another thread, and movers say nothing of waiting");
     if (action->target)
-        note_assignment(p, node, uw_place_variable(action->target), in);
+        note_change(p, node, uw_place_variable(action->target), in);
     if (p->work_list && action->target && action->target->variable == p->work_list && !w.rivalry.rival)
         return advance(p, (step){node, UW_PART_WHOLE}, around, in, UW_MOVES_LEFT,
                        "it adds to the loop's own queue");
@@ -405,6 +406,7 @@ static flow walk_while(prover *p, const uw_node *node, context around, flow in) 
 static flow walk_take(prover *p, const uw_node *node, context around, flow in) {
     weighing w = weigh_reads(p, node, around, in, NULL);
     touch(&w, UW_CHANGES, node->action.value);
+    note_change(p, node, node->action.value->variable, in);
     return take_step(&w, UW_PART_TAKE, in, UW_MOVES_NEITHER_WAY);
 }
 
@@ -413,7 +415,7 @@ static flow walk_for(prover *p, const uw_node *node, context around, flow in) {
     bool has_range = node->action.limit != NULL;
     if (has_range)
         in = walk_action(p, node, around, in);
-    note_assignment(p, node, node->variable, in);
+    note_change(p, node, node->variable, in);
     for (;;) {
         flow continued = {0};
         flow taken = has_range ? in : walk_take(p, node, around, in);
@@ -476,7 +478,7 @@ static flow walk_call(prover *p, const uw_node *node, context around, flow in) {
     if (node->action.arguments.count)
         in = walk_action(p, node, around, in);
     UW_EACH (parameter, node->unit->parameters)
-        note_assignment(p, node, (*parameter)->variable, in);
+        note_change(p, node, (*parameter)->variable, in);
     around.outside = seen_from(node->unit, around.outside);
     uw_entry *first = uw_map_at(p->arena, &p->summaries, node->unit->id);
     summary *s = first->pointer;

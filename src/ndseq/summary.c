@@ -64,7 +64,8 @@ static void say_ok(const uw_ndseq_task *t, uw_text *text) {
     if (r->determinism == UW_NONDETERMINISTIC)
         say(text, "So if that difference is not meant, look at the algorithm, and not at the threads.");
     if (!r->parallel_outcomes.is_complete)
-        say(text, "The proof is about outcomes: it does not rule out failed assertions or runtime errors.");
+        say(text, "The proof is about outcomes: it does not rule out failed assertions, deadlocks or runtime "
+                  "errors.");
 }
 
 /* Of a list that is too long to show, the first item in which it differs from the other. */

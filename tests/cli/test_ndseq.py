@@ -219,6 +219,7 @@ class Methods(NdseqTest):
             ("par-for (i in 0..5) { lock k[i % 2]; h[i % 2] = 1; h[i % 2] = 2; unlock k[i % 2] }", None),
             ("par-for (i in 0..1) { lock k[i]; x = 1; x = 2; unlock k[i] }", "cannot be moved"),
             ("par-for (i in 0..1) { lock k[i]; i = 0; unlock k[i] }", "changes which lock"),
+            ("par { lock k[len(q) / 2]; for (j in q) { skip }; unlock k[len(q) / 2] } { x = 1 }", "changes which lock"),
             ("par-for (i in 0..1) { lock s; x = 1; x = 2; unlock s }", "cannot be moved"),
             ("par-for (i in 0..1) { lock m; x = 1 }", "still be held"),
             ("par { lock m; lock n; unlock n; unlock m } { lock n; lock m; unlock m; unlock n }", "one order"),
