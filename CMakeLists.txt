@@ -1,7 +1,7 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 file(STRINGS include/unweave.h VERSION_LINE REGEX "define UW_VERSION ")
 string(REGEX MATCH "[0-9.]+" VERSION_NUMBER "${VERSION_LINE}")
-project(unweave VERSION ${VERSION_NUMBER} DESCRIPTION "Model checker and debugger for concurrent programs" LANGUAGES C)
+project(unweave VERSION ${VERSION_NUMBER} DESCRIPTION "model checker and debugger for concurrent programs" LANGUAGES C)
 
 set(UNWEAVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(UNWEAVE_TESTS "Build the tests, which need cmocka" OFF)
@@ -25,7 +25,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
-add_compile_definitions(_GNU_SOURCE)
+include(GNUInstallDirs)
+include(cmake/portable.cmake)
 set(WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${UNWEAVE_STRICT}>:-Werror>)
 
 if(UNWEAVE_SANITIZE)
@@ -45,6 +46,10 @@ set_target_properties(unweave_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_
 target_include_directories(unweave_objects PRIVATE include src ${XXHASH_INCLUDE_DIRS})
 target_compile_options(unweave_objects PRIVATE ${WARNINGS})
 target_link_libraries(unweave_objects PRIVATE ${LIBRARY_NEEDS})
+
+file(RELATIVE_PATH MODULES_FROM_PROGRAM ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/unweave)
+set_source_files_properties(src/base/module.c PROPERTIES
+                            COMPILE_DEFINITIONS UW_MODULES_FROM_PROGRAM="${MODULES_FROM_PROGRAM}")
 
 add_library(libunweave STATIC $<TARGET_OBJECTS:unweave_objects>)
 set_target_properties(libunweave PROPERTIES OUTPUT_NAME unweave)
@@ -75,6 +80,10 @@ endif()
 
 include(cmake/web.cmake)
 include(cmake/mpi.cmake)
+if(NOT UNWEAVE_SANITIZE)
+  include(cmake/install.cmake)
+  include(cmake/package.cmake)
+endif()
 
 if(UNWEAVE_TESTS)
   enable_testing()

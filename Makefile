@@ -3,8 +3,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MODELS ?= 60
 SEED ?= 1
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
+export PREFIX DESTDIR
 
-.PHONY: all demo test compare fuzz bench extension lint format clean
+.PHONY: all demo install uninstall deb test test-release compare fuzz bench extension lint format clean
 
 all:
 	@scripts/need build
@@ -16,11 +18,27 @@ demo: all
 	cd build && { ./unweave check ../examples/refcount.pml; test $$? -eq 1; }
 	cd build && ./unweave check ../examples/refcount.pml -DMENDED
 
+install: all
+	@scripts/install build
+
+uninstall: all
+	@scripts/install --remove build
+
+deb: all
+	@scripts/need deb
+	@cd build && umask 022 && cpack
+
 test: all
-	@scripts/need test node browser mpi
+	@scripts/need test node browser mpi install
+	python3 -B tests/install/test_install.py
 	@scripts/test-with address,undefined build/asan
 	@TARGET=threaded_tests scripts/test-with thread build/tsan -L threads
 	@$(MAKE) --no-print-directory compare
+
+# Slow. It installs the packages on this machine for a moment, so it needs root or sudo.
+test-release:
+	@scripts/need build test mpi install deb release
+	@scripts/test-release
 
 compare: all
 	@scripts/need test
@@ -46,7 +64,7 @@ lint:
 
 format:
 	@scripts/need lint
-	clang-format -i $$(find include src app mpi tests -name '*.[ch]')
+	clang-format -i $$(find include src app mpi cmake packaging examples tests -name '*.[ch]')
 
 clean:
 	rm -rf build

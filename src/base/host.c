@@ -11,6 +11,13 @@
 
 #define UNKNOWN UINT64_MAX
 
+/* Where /proc and /sys are. Without them, the limits are the machine's whole memory and the ulimits. */
+#ifdef UW_PORTABLE
+#define ROOT "/dev/null"
+#else
+#define ROOT ""
+#endif
+
 double uw_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -183,14 +190,14 @@ static uint64_t left_under_ulimit(int resource, const char *key, uint64_t set_as
     uint64_t limit = ulimit(resource);
     if (limit == UNKNOWN)
         return UNKNOWN;
-    uint64_t left = left_of(limit, read_number("/proc/self", "status", key, 1024));
+    uint64_t left = left_of(limit, read_number(ROOT, "proc/self/status", key, 1024));
     return left - least(set_aside, left / 8 * 7);
 }
 
 static uint64_t free_memory(unsigned threads, unsigned sharers) {
     enum { USUAL_STACK = 8 << 20, MALLOC_ARENA = 64 << 20 };
     uint64_t stack = ulimit(RLIMIT_STACK) == UNKNOWN ? USUAL_STACK : ulimit(RLIMIT_STACK);
-    uint64_t left = uw_machine_memory("") / sharers;
+    uint64_t left = least(uw_machine_memory(ROOT) / sharers, SIZE_MAX / 2);
     left = least(left, left_under_ulimit(RLIMIT_AS, "VmSize:", threads * (stack + MALLOC_ARENA)));
     return least(left, left_under_ulimit(RLIMIT_DATA, "VmData:", threads * stack));
 }

@@ -114,7 +114,9 @@ static void begin(void *context) {
                            "-fno-stack-protector",
                            "-fno-asynchronous-unwind-tables",
                            "-shared",
+#ifndef __APPLE__ /* Its linker insists on the system's library. */
                            "-nostdlib",
+#endif
                            "-o",
                            output,
                            input,

@@ -1,7 +1,7 @@
 /* Packing with x86's PEXT and PDEP, which move a whole run of bits at once. */
 #include "search/packing.h"
 
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(UW_PORTABLE)
 #include <immintrin.h>
 
 /* Before Zen 3, AMD's processors take tens of cycles over each, and others' are not known to do better. */
