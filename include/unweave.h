@@ -18,6 +18,11 @@ extern "C" {
 
 #define UW_VERSION "0.1.0"
 
+/* The shared library exports what is declared here, and nothing else. */
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 typedef enum {
     UW_OK,
     UW_ASSERTION,
@@ -88,6 +93,8 @@ bool uw_model_is_sequential(const uw_model *model);
 /* Whether it is only locks, with no statements; and whether it can be loaded with `sequential`. */
 bool uw_model_is_skeleton(const uw_model *model);
 bool uw_model_has_sequential_reading(const uw_model *model);
+/* The name of each property that it states, as uw_check takes them; NULL past the last. */
+const char *uw_model_property(const uw_model *model, size_t index);
 void uw_model_free(uw_model *model);
 
 /* ---- Trails ---- */
@@ -106,6 +113,10 @@ const char *uw_trail_schedule(const uw_trail *trail);
 const uw_trail *uw_trail_other(const uw_trail *trail);
 /* Only for what uw_trail_read returned; a result frees its own trail. */
 void uw_trail_free(uw_trail *trail);
+
+/* Replaces a file atomically, unless it is a trail or a source of `model`, which may be NULL. */
+bool uw_write_file(const char *path, const char *text, size_t size, const uw_model *model,
+                   uw_diagnostics *diagnostics);
 
 /* ---- Values ---- */
 
@@ -172,11 +183,46 @@ typedef struct {
     int64_t value;
 } uw_alternative;
 
+/* One number of a state, or one channel: "pool[2].next" and "0", or "c" and "[req,1][ack,0]". */
+typedef struct {
+    const char *name, *value;
+    uint32_t channel; /* its number, from 1; 0 for anything else */
+} uw_listed;
+
+typedef struct {
+    uw_statement next;
+    unsigned priority;
+    bool is_at_end; /* a valid one */
+    const uw_listed *locals;
+    size_t local_count;
+} uw_listed_process;
+
+/* A Promela state, as text. A process's index is its pid. */
+typedef struct {
+    const uw_listed *globals;
+    size_t global_count;
+    const uw_listed_process *processes;
+    size_t process_count;
+} uw_listing;
+
+/* Which variables a run's log lists after each step. With any but the first, the result lists them all. */
+typedef enum { UW_LIST_NOTHING, UW_LIST_PROCESSES, UW_LIST_CHANGES, UW_LIST_EVERYTHING } uw_list_detail;
+
+/* A message on its way into a channel, or out. */
+typedef struct {
+    uw_listed message; /* the channel's name and number, with the fields as its value */
+    bool is_send;
+} uw_transfer;
+
 typedef struct {
     const uw_step *step;
     const uw_alternative *alternatives; /* all that could have been made, the step's own included */
     size_t alternative_count;
-    uint64_t chosen; /* the step's number among its thread's moves */
+    uint64_t chosen;   /* the step's number among its thread's moves */
+    bool starts_cycle; /* as the trail that is followed claims */
+    const uw_transfer *transfers;
+    size_t transfer_count;
+    uw_listing listing; /* after the step */
 } uw_log_entry;
 
 typedef struct {
@@ -195,6 +241,12 @@ typedef struct {
     void *context;
     bool annotated; /* save what reversal needs. A run that makes a trail always does. */
     void (*log)(void *context, const uw_log_entry *entry); /* called after each step; may be NULL */
+    uw_list_detail lists;
+    /* Called instead of `print`, for a caller that must know whose text it is. */
+    void (*print_by)(void *context, const char *thread, const char *text, size_t size);
+    /* Asked instead of a random number, if the run has no schedule or trail. It returns an alternative's
+     * index; any other number ends the run as incomplete. */
+    size_t (*choose)(void *context, const uw_alternative *alternatives, size_t count);
 } uw_run_options;
 
 typedef struct {
@@ -216,6 +268,8 @@ typedef struct {
     uint64_t saved, saved_bytes; /* numbers and bits in the auxiliary store of an annotated run */
     size_t edits;                /* how many times the trail that it followed changed the state by hand */
     const struct uw_divergence *divergence; /* if it breaks a deterministic block; else NULL */
+    uw_listing listing;                     /* of the last state, */
+    uint64_t started; /* and how many processes there have been; both only with `lists` */
 } uw_run_result;
 
 /* It takes two executions to break a deterministic block. The primed names read the other one. */
@@ -241,6 +295,10 @@ void uw_run_result_free(uw_run_result *result);
 
 /* It builds on the others. */
 #include "unweave/debug.h"
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

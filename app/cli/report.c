@@ -7,6 +7,7 @@
 enum { TAB_WIDTH = 4, MOST_WAITS_SHOWN = 40 };
 
 static char main_file[4096];
+static size_t printed; /* of the one list of diagnostics in use, which only grows */
 
 void print_location(FILE *stream, const uw_place *place) {
     set_style(stream, BOLD);
@@ -54,10 +55,13 @@ void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic) {
 }
 
 void print_diagnostics(const uw_diagnostics *diagnostics) {
-    static size_t printed; /* The program has one list, which only grows. */
     fflush(stdout);
     while (printed < uw_diagnostics_count(diagnostics))
         print_diagnostic(stderr, uw_diagnostics_get(diagnostics, printed++));
+}
+
+void begin_new_diagnostics(void) {
+    printed = 0;
 }
 
 static void print_thread(const uw_statement *statement) {

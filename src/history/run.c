@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "history/alternatives.h"
+#include "history/listing.h"
 #include "history/story.h"
 #include "history/values.h"
 #include "machine/undo.h"
@@ -28,13 +29,15 @@ typedef struct {
     uw_budget budget;
     uw_machine machine;
     uw_aux_store store;
-    uw_text output;
+    uw_text output, printer;
     uw_arena scratch; /* for one entry of the log */
 
     /* This pass */
-    bool records, logs, narrates;
+    const char *schedule_followed;
+    bool records, logs, narrates, asks;
     uint64_t most_steps, first_shown;
-    uint32_t edits_made;
+    uint32_t edits_made, mover;
+    void (*tell_of_start)(void *story, uint32_t frame);
     uw_schedule_writer schedule;
 } runner;
 
@@ -44,7 +47,20 @@ static void print(void *context, const uw_action *action, const int64_t *values)
         uw_story_print(&r->story, action, values);
     r->output.size = 0;
     uw_format_print(&r->output, r->model, action, values);
-    r->options->print(r->options->context, uw_text_string(&r->output), r->output.size);
+    if (!r->options->print_by) {
+        r->options->print(r->options->context, uw_text_string(&r->output), r->output.size);
+        return;
+    }
+    r->printer.size = 0;
+    uw_name_thread(&r->machine, r->mover, &r->printer);
+    r->options->print_by(r->options->context, r->printer.bytes, uw_text_string(&r->output), r->output.size);
+}
+
+static void count_start(void *context, uint32_t frame) {
+    runner *r = context;
+    r->owned->result.started++;
+    if (r->tell_of_start)
+        r->tell_of_start(&r->story, frame);
 }
 
 static bool keep_going(void *context) {
@@ -77,17 +93,39 @@ static uint64_t make_edits(runner *r, uint64_t step) {
     return UINT64_MAX;
 }
 
+static uw_arena *fresh_scratch(runner *r) {
+    uw_arena_free(&r->scratch);
+    r->scratch.escape = r->owned->arena.escape;
+    return &r->scratch;
+}
+
+/* Returns false if the caller will not choose. */
+static bool ask_caller(runner *r, uw_scheduler *scheduler, uw_choice *choice) {
+    size_t count = r->machine.moves.count;
+    const uw_alternative *alternatives = uw_describe_moves(fresh_scratch(r), scheduler, 0);
+    *choice = (uw_choice){.move = r->options->choose(r->options->context, alternatives, count)};
+    return choice->move < count;
+}
+
 /* Starts the log's entry for a step. A random choice may have been made without seeing every move. */
 static uw_log_entry list_alternatives(runner *r, uw_scheduler *scheduler) {
     uw_machine *m = &r->machine;
-    uw_arena_free(&r->scratch);
-    r->scratch.escape = r->owned->arena.escape;
-    r->story = (uw_story){.arena = &r->scratch, .machine = m};
+    r->story = (uw_story){.arena = fresh_scratch(r), .machine = m};
     size_t first = m->holder == UW_NOBODY ? m->moves.count : 0;
     if (first && !uw_offer_all(m))
         uw_arena_escape(&r->scratch);
     return (uw_log_entry){.alternatives = uw_describe_moves(&r->scratch, scheduler, first),
                           .alternative_count = m->moves.count - first};
+}
+
+static void log_step(runner *r, uw_log_entry entry, const uw_text *before) {
+    const uw_trail *trail = r->options->trail;
+    entry.step = r->story.steps.items;
+    entry.starts_cycle = trail && trail->claim.has_cycle && trail->claim.cycle_start == entry.step->number;
+    entry.transfers = r->story.transfers.items;
+    entry.transfer_count = r->story.transfers.count;
+    entry.listing = uw_list_state(&r->scratch, &r->machine, r->options->lists, before);
+    r->options->log(r->options->context, &entry);
 }
 
 /* Makes the chosen move, and as many as `more` after it if there is no other choice. */
@@ -102,16 +140,18 @@ static bool take_step(runner *r, uw_scheduler *scheduler, uw_choice choice, uint
     uw_move move = m->moves.items[choice.move];
     if (is_told)
         uw_story_begin_step(&r->story, &move, scheduler->thread.bytes, scheduler->step, is_shown);
+    uw_text before = {.arena = &r->scratch};
+    if (r->logs && r->options->lists == UW_LIST_CHANGES)
+        uw_text_append(&before, m->state.items, m->state.count);
+    r->mover = move.frame;
     m->fuel = fuel;
     uw_status status = uw_make_move(m, &move, (int64_t)((uint64_t)move.value + choice.within));
     uint64_t steps = 1 + (uint64_t)fuel - m->fuel;
     m->fuel = 0;
     if (is_told)
         uw_story_end_step(&r->story);
-    if (r->logs) {
-        entry.step = r->story.steps.items;
-        r->options->log(r->options->context, &entry);
-    }
+    if (r->logs)
+        log_step(r, entry, &before);
     if (r->records)
         uw_schedule_repeat(&r->schedule, scheduler->thread.bytes, entry.chosen, steps);
     uw_count_steps(scheduler, steps);
@@ -128,8 +168,8 @@ static void take_steps(runner *r) {
     uw_scheduler scheduler = {.machine = &r->machine,
                               .diagnostics = r->diagnostics,
                               .decisions = r->decisions,
-                              .schedule.schedule =
-                                  options->trail ? options->trail->schedule : options->schedule,
+                              .schedule.schedule = r->schedule_followed,
+                              .offers_all = r->asks,
                               .improvises = !options->trail && !r->decisions,
                               .random = {options->seed},
                               .thread.arena = &r->owned->arena};
@@ -148,6 +188,10 @@ static void take_steps(runner *r) {
         uw_choice choice;
         switch (uw_choose(&scheduler, scheduler.step == r->most_steps, &choice)) {
         case UW_CHOSEN:
+            if (r->asks && !ask_caller(r, &scheduler, &choice)) {
+                conclude(r, UW_INCOMPLETE, UW_LIMIT_CANCELLED);
+                return;
+            }
             if (take_step(r, &scheduler, choice, stop - scheduler.step - 1))
                 continue;
             conclude_with_fault(r);
@@ -202,8 +246,12 @@ static void make_pass(runner *r) {
     }
     if (variant.notes)
         uw_story_listen(&r->story);
-    if (options->print && !r->narrates)
+    if ((options->print || options->print_by) && !r->narrates)
         m->observer.printed = print;
+    if (options->lists && !r->narrates) {
+        r->tell_of_start = m->observer.started;
+        m->observer.started = count_start;
+    }
     m->observer.keep_going = keep_going;
     m->observer.context = r;
     result->steps = r->edits_made = 0;
@@ -226,7 +274,8 @@ static void tell_story(runner *r) {
     uint64_t shown = r->options->shown_steps;
     r->story = (uw_story){.arena = &r->owned->arena, .machine = &r->machine};
     r->narrates = true;
-    r->logs = false;
+    r->schedule_followed = r->asks ? result->trail->schedule : r->schedule_followed;
+    r->logs = r->asks = false;
     r->records = !result->trail && uw_verdict_is_violation(result->verdict);
     r->first_shown = result->steps > shown ? result->steps - shown : 0;
     make_pass(r);
@@ -242,7 +291,9 @@ static void run(void *context) {
     const char *schedule = options->trail ? options->trail->schedule : options->schedule;
     if (schedule && !uw_schedule_is_well_formed(&r->owned->arena, schedule, r->diagnostics))
         return;
-    r->records = options->keep_trail;
+    r->schedule_followed = schedule;
+    r->asks = options->choose && !schedule;
+    r->records = options->keep_trail || r->asks; /* The second pass must not ask again. */
     r->logs = options->log != NULL;
     r->most_steps = options->limit_steps ? options->steps : UINT64_MAX;
     r->first_shown = UINT64_MAX;
@@ -252,6 +303,8 @@ static void run(void *context) {
     if (uw_verdict_is_violation(result->verdict) || (options->show_success && ended_by_itself))
         tell_story(r);
     result->globals = uw_global_values(&r->owned->arena, &r->machine);
+    if (options->lists)
+        result->listing = uw_list_state(&r->owned->arena, &r->machine, UW_LIST_EVERYTHING, NULL);
 }
 
 uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *options,
@@ -270,6 +323,7 @@ uw_run_result *uw_run_decisions(const uw_model *model, const uw_run_options *opt
                 .owned = owned,
                 .budget.limit = UINT64_MAX,
                 .output.arena = arena,
+                .printer.arena = arena,
                 .schedule.text.arena = arena};
     bool ran = uw_attempt(arena, diagnostics, run, &r);
     uw_machine_free(&r.machine);

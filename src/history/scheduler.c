@@ -137,7 +137,7 @@ static bool offer(uw_scheduler *s, bool any_thread_will_do) {
 uw_choice_status uw_choose(uw_scheduler *s, bool only_look, uw_choice *choice) {
     bool is_scheduled =
         !only_look && s->schedule.schedule && uw_schedule_next(&s->schedule) == UW_SCHEDULE_STEP;
-    if (!offer(s, s->improvises && !is_scheduled))
+    if (!offer(s, s->improvises && !is_scheduled && !s->offers_all))
         return UW_CANNOT_OFFER;
     if (!s->machine->moves.count) {
         if (is_scheduled)

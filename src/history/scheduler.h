@@ -13,6 +13,7 @@ typedef struct {
     size_t decisions_used;
     uw_schedule_reader schedule;
     bool improvises; /* goes on at random after the schedule */
+    bool offers_all; /* even when any thread would do */
     uw_random random;
     uint64_t step;
     uw_text thread; /* its arena must be set */

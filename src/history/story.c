@@ -109,10 +109,14 @@ void uw_story_print(void *context, const uw_action *print, const int64_t *values
 
 static void passed(void *context, const uw_message *message) {
     uw_story *story = context;
-    if (story->is_shown && (message->is_send || !story->is_rendezvous))
+    if (!story->is_shown)
+        return;
+    uw_listed listed = {uw_channel_name(story->arena, story->machine, message->channel),
+                        uw_message_text(story->arena, story->machine, message), message->channel};
+    UW_PUSH(story->arena, story->transfers, (uw_transfer){listed, message->is_send});
+    if (message->is_send || !story->is_rendezvous)
         add_effect(story, uw_format(story->arena, message->is_send ? "sends %s to %s" : "takes %s from %s",
-                                    uw_message_text(story->arena, story->machine, message),
-                                    uw_channel_name(story->arena, story->machine, message->channel)));
+                                    listed.value, listed.name));
 }
 
 static void queued(void *context, const uw_variable *queue) {
@@ -177,7 +181,7 @@ void uw_story_begin_step(uw_story *story, const uw_move *move, const char *threa
     }
     UW_PUSH(story->arena, story->steps, step);
     story->effects = (uw_string_list){0};
-    story->changes.count = 0;
+    story->changes.count = story->transfers.count = 0;
 }
 
 void uw_story_end_step(uw_story *story) {

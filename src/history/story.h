@@ -30,6 +30,7 @@ typedef struct {
     bool is_shown, is_rendezvous;
     uw_string_list effects;
     UW_LIST(uw_change) changes;
+    UW_LIST(uw_transfer) transfers;
 } uw_story;
 
 /* Makes the story the machine's observer. */
