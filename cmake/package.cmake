@@ -23,9 +23,9 @@ With a C compiler, long searches are faster.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libmicrohttpd12 | libmicrohttpd12t64")
 set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "gcc | c-compiler")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "unweave-mpi, xdg-utils, graphviz")
-set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/triggers)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+get_target_property(SONAME_VERSION unweave_shared SOVERSION)
+file(WRITE ${PROJECT_BINARY_DIR}/shlibs "libunweave ${SONAME_VERSION} unweave (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs)
 
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME unweave-mpi)
 set(CPACK_DEBIAN_MPI_DESCRIPTION

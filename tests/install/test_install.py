@@ -38,7 +38,8 @@ class InstalledTest(unittest.TestCase):
             install(cls.prefix.parent, "/my tools")
         cls.share = cls.prefix / "share"
         cls.program = cls.prefix / "bin/unweave"
-        cls.pkg_config = next(cls.prefix.glob("lib*/**/pkgconfig/unweave.pc")).parent
+        cls.pkg_config = next(path.parent for folder in ["lib*", "lib/*"]
+                              for path in cls.prefix.glob(f"{folder}/pkgconfig/unweave.pc"))
         cls.library = cls.pkg_config.parent / "libunweave.so"
         shutil.copytree(cls.share / "doc/unweave/examples", cls.folder)
 
