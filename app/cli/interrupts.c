@@ -25,6 +25,10 @@ void catch_interrupts(void) {
     interrupted = 0;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* When the terminal goes, the checkpoint is still saved and native code's folder removed. nohup wins. */
+    struct sigaction before;
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
 }
 
 bool is_interrupted(void) {
