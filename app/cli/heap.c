@@ -41,6 +41,12 @@ void *must_have(void *allocated) {
     return allocated;
 }
 
+void discard_diagnostics(uw_diagnostics *diagnostics) {
+    if (uw_diagnostics_out_of_memory(diagnostics))
+        out_of_memory();
+    uw_diagnostics_free(diagnostics);
+}
+
 char *formatted(const char *format, ...) {
     va_list arguments;
     char *text = NULL;

@@ -3,8 +3,9 @@
 #ifndef CLI_HEAP_H
 #define CLI_HEAP_H
 
-#include <stdbool.h>
 #include <stdio.h>
+
+#include "unweave.h"
 
 /* Makes jansson and GMP allocate by this rule, so that no JSON value is ever NULL or short of a member. */
 void guard_heap(void);
@@ -13,6 +14,8 @@ void answer_in_json(bool json);
 _Noreturn void out_of_memory(void);
 /* As in `must_have(strdup(text))`. */
 void *must_have(void *allocated) __attribute__((returns_nonnull));
+/* Frees diagnostics that nobody will be shown. If memory has run out, that is not passed over. */
+void discard_diagnostics(uw_diagnostics *diagnostics);
 /* To be freed. */
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 

@@ -162,7 +162,7 @@ json_t *json_answer(uw_verdict verdict, uw_limit limit) {
     return answer;
 }
 
-static void add_diagnostics(json_t *answer, const uw_diagnostics *diagnostics) {
+void json_add_diagnostics(json_t *answer, const uw_diagnostics *diagnostics) {
     json_t *last = NULL;
     for (size_t i = 0; diagnostics && i < uw_diagnostics_count(diagnostics); i++) {
         const uw_diagnostic *diagnostic = uw_diagnostics_get(diagnostics, i);
@@ -177,7 +177,7 @@ static void add_diagnostics(json_t *answer, const uw_diagnostics *diagnostics) {
 /* Writing JSON takes memory, so none of it is printed until all of it is ready. */
 static void print_members(const char *opening, json_t *answer, const uw_diagnostics *diagnostics) {
     memory_file members;
-    add_diagnostics(answer, diagnostics);
+    json_add_diagnostics(answer, diagnostics);
     fputs(opening, open_memory(&members));
     json_dumpf(answer, members.stream, JSON_REAL_PRECISION(6) | JSON_EMBED);
     json_decref(answer);
