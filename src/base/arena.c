@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_SIZE = 64 * 1024, ALIGNMENT = 8 };
+/* With 0 each object has a chunk of its own, which lets tests/faults/ fail each in turn. */
+#ifndef CHUNK_SIZE
+#define CHUNK_SIZE 65536
+#endif
+
+enum { ALIGNMENT = 8 };
 
 struct uw_chunk {
     struct uw_chunk *next;

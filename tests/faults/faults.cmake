@@ -1,0 +1,17 @@
+# unweave-faulty: the program, with the injector, and arenas that allocate each object by itself.
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ stdlib.h HAS_GLIBC)
+if(HAS_GLIBC)
+  set(INJECTOR ${CMAKE_CURRENT_LIST_DIR}/injector.c)
+  add_executable(unweave-faulty ${INJECTOR} ${PROJECT_SOURCE_DIR}/app/cli/main.c ${PROJECT_SOURCE_DIR}/src/base/arena.c)
+  set_target_properties(unweave-faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  # The injector runs before a sanitizer is ready, and must leave no frame between malloc and its caller.
+  set_source_files_properties(${INJECTOR} PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-builtin;-fno-lto")
+  target_compile_definitions(unweave-faulty PRIVATE CHUNK_SIZE=0)
+  target_include_directories(unweave-faulty PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(unweave-faulty PRIVATE unweave_app)
+  foreach(call mmap munmap pthread_create pthread_join posix_spawnp open write pwrite fsync close rename mkdtemp)
+    target_link_options(unweave-faulty PRIVATE LINKER:--wrap=${call})
+  endforeach()
+  add_test(NAME faults COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_LIST_DIR}/sweep.py $<TARGET_FILE:unweave-faulty>)
+endif()
