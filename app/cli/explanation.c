@@ -97,8 +97,9 @@ static void print_side_by_side(const uw_race *race, const uw_run_result *run) {
 
 static void print_no_race(const uw_explanation *e) {
     if (e->swaps_tried) {
-        fputs(e->run->has_cycle ? "No single swap of two steps was found to make the property hold: "
-                                : "No single swap of two steps makes the failure go away: ",
+        fputs(e->run->has_cycle    ? "No single swap of two steps was found to make the property hold: "
+              : e->tried_all_swaps ? "No single swap of two steps makes the failure go away: "
+                                   : "No single swap of two steps was found to make the failure go away: ",
               stdout);
         put_count(stdout, e->swaps_tried, NULL);
         printf(" %s tried%s.\n", e->swaps_tried == 1 ? "was" : "were",
@@ -193,8 +194,8 @@ void print_brief_explanation(const uw_explanation *e) {
         putchar('\n');
         size_t hidden = e->cause_count > MOST_CAUSES_IN_SHORT ? e->cause_count - MOST_CAUSES_IN_SHORT : 0;
         fputs(hidden ? "  ...\n" : "", stdout);
-        for (size_t i = hidden; i < e->cause_count;
-             i++) { /* Without numbers, which are not those of the run above. */
+        /* Without numbers, which are not those of the run above. */
+        for (size_t i = hidden; i < e->cause_count; i++) {
             fputs("  ", stdout);
             print_step_on_line(&e->causes[i].step);
             putchar('\n');
@@ -235,9 +236,9 @@ json_t *json_explanation(const uw_explanation *e) {
     }
     for (size_t i = 0; i < e->race_count; i++)
         json_array_append_new(races, race_as_json(&e->races[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "steps", json_count(e->run->steps),
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "steps", json_count(e->run->steps),
                      "switches", json_count(e->switches), "original_steps", json_count(e->original_steps),
                      "original_switches", json_count(e->original_switches), "lines", lines, "causes", causes,
-                     "races", races, "swaps_tried", json_count(e->swaps_tried), "sequential",
-                     e->is_sequential);
+                     "races", races, "swaps_tried", json_count(e->swaps_tried), "tried_all_swaps",
+                     e->tried_all_swaps, "sequential", e->is_sequential);
 }

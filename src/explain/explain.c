@@ -169,7 +169,8 @@ static void explain(void *context) {
     if (may_experiment)
         uw_find_races(q, job->owned->races, e);
     /* What blocks a thread, or keeps it looping, is often what another thread did not do. */
-    e->is_sequential &= !e->race_count && (!uw_has_no_failing_step(q) || q->cast.threads.count == 1);
+    e->is_sequential &= q->cast.threads.count == 1 || !uw_has_no_failing_step(q);
+    e->is_sequential &= q->cast.threads.count == 1 || (e->tried_all_swaps && !e->race_count);
 }
 
 uw_explanation *uw_explain(const uw_trail *trail, const uw_explain_options *options,

@@ -74,6 +74,11 @@ class Explain(ProgramTest):
         self.assertEqual(self.race(answer), [("0.1", "assert ready"), ("0.2", "ready = 1")])
         self.assertEqual((answer["races"][0]["second"]["step"], answer["sequential"]), (None, False))
 
+    def test_a_bug_is_not_called_sequential_for_want_of_time(self):
+        self.explain("par { assert ready } { ready = 1 }", "0.1")
+        answer = json.loads(self.call("explain", "t.uwt", "--timeout", "0.000000001", "--json").stdout)
+        self.assertEqual((answer["races"], answer["tried_all_swaps"], answer["sequential"]), ([], False, False))
+
     def test_the_order_of_two_critical_sections(self):
         answer = self.explain("par { lock m; x = 1; unlock m } { lock m; x = 2; unlock m }; assert x == 1")
         self.assertEqual(self.race(answer), [("0.1", "lock m"), ("0.2", "lock m")])
