@@ -290,7 +290,8 @@ static void test(void *context) {
              0);
     if (!result->counterexample && (result->limit == UW_LIMIT_MEMORY || !result->totals.runs))
         result->verdict = UW_INCOMPLETE;
-    list_outcomes(j);
+    if (j->options->outcomes)
+        list_outcomes(j);
     uw_report_coverage(&j->covered, result);
     result->totals.coverage = j->covered.totals;
     result->totals.seconds = uw_clock() - j->rounds.started;
