@@ -19,12 +19,16 @@ static void print_table(const uw_estimate *estimate) {
     printf(" is %.0f%% full. ", 100 * estimate->fill);
 }
 
+static void print_omission(const uw_estimate *estimate) {
+    printf("The chance that it took a new state for an old one is %.1e.", estimate->omission);
+}
+
 /* Only the states that it met can be counted, so the figure is a bound, and must read as one. */
 static void print_coverage(const uw_property_result *property) {
     const uw_estimate *estimate = property->estimate;
     uint64_t omitted = (uint64_t)((double)property->states * (1 / estimate->coverage - 1) + 0.5);
     if (!omitted) {
-        printf("The chance that it took a new state for an old one is %.1e.", estimate->omission);
+        print_omission(estimate);
         return;
     }
     fputs("It took about ", stdout);
@@ -50,7 +54,7 @@ void print_estimate(const uw_property_result *property, uw_store_kind store, uin
     if (store == UW_STORE_BITSTATE)
         print_coverage(property);
     else
-        printf("The chance that it took a new state for an old one is %.1e.", estimate->omission);
+        print_omission(estimate);
     if (estimate->dropped) {
         fputs("\n  It had no room to go on from ", stdout);
         put_count(stdout, estimate->dropped, "state");

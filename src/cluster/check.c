@@ -66,7 +66,7 @@ static void search_lossily(const mission *m, uw_checker *c) {
         uw_run_lossy(&c->search, m->options.seed, estimate, NULL);
         uw_seek_shorter_path(&c->search);
     }
-    ((uw_property_result *)c->property)->estimate = estimate;
+    c->property->estimate = estimate;
 }
 
 static bool search_exactly(mission *m, uw_checker *c) {

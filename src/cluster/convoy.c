@@ -11,12 +11,11 @@
 #include "base/host.h"
 #include "cluster/answer.h"
 #include "cluster/retrace.h"
-#include "lossy/stepper.h"
 #include "search/crew.h"
 
 /* In seconds. */
 static const double shortest_tick = 0.001, longest_tick = 0.02, report_interval = 0.04;
-static const double usual_interval = 60, longest_wait_for_rest = 5, least_grace = 0.3, most_grace = 3;
+static const double usual_interval = 60, longest_wait_for_rest = 5;
 static const double nearly_full = 0.85;
 
 /* One rank's part in a wave, or the sum of all. */
@@ -112,14 +111,6 @@ static uw_progress own_part(const convoy *c, uw_progress totals) {
     return totals;
 }
 
-static bool is_probe_finding_due(uw_team *team, double now) {
-    pthread_mutex_lock(&team->lock);
-    double grace = fmin(fmax(team->probe_found_at - team->search->started, least_grace), most_grace);
-    bool is_due = team->probe_verdict != UW_OK && now > team->probe_found_at + grace;
-    pthread_mutex_unlock(&team->lock);
-    return is_due;
-}
-
 static bool is_nearly_full(const convoy *c) {
     return (double)c->search->budget->used > nearly_full * (double)c->search->budget->limit;
 }
@@ -140,7 +131,7 @@ static standing take_stock(convoy *c) {
     mine.is_at_rest = uw_frontier_is_at_rest(&c->team.frontier, &mine.totals);
     mine.begun = c->post.begun;
     mine.totals = own_part(c, mine.totals);
-    mine.must_end = uw_frontier_is_stopped(&c->team.frontier) || is_probe_finding_due(&c->team, now) ||
+    mine.must_end = uw_frontier_is_stopped(&c->team.frontier) || uw_is_probe_finding_due(&c->team, now) ||
                     (c->limit && (!c->checkpoint || now > c->limit_met_at + longest_wait_for_rest));
     mine.wants_to_save = c->checkpoint && (c->limit || is_time_to_save(c, now));
     return mine;
@@ -190,7 +181,7 @@ static bool supervise(convoy *c) {
             set_pausing(c, true);
         }
         uw_engine_tend(&team->engine, c->search, totals);
-        atomic_store(&team->is_exploding, totals->waiting >= totals->states - totals->states / 3);
+        uw_note_growth(team, totals);
         double tick = c->all.is_at_rest || c->is_pausing ? 0 : (uw_clock() - c->search->started) / 100;
         uw_frontier_wait(&team->frontier, fmin(fmax(tick, shortest_tick), longest_tick), &(uw_progress){0});
     }
@@ -255,7 +246,7 @@ static bool run(convoy *c, uw_traffic *traffic) {
     for (size_t i = c->first_running; i < c->members.count; i++)
         pthread_join(team->workers.items[i].thread, NULL);
     search->totals = own_part(c, team->frontier.totals);
-    search->budget->limit = UINT64_MAX; /* A finding is not given up for the little that its trail needs. */
+    uw_suspend_limit(search->budget);
     uw_post_close(&c->post);
     conclude(c, is_covered, traffic);
     return is_fine;
@@ -277,7 +268,7 @@ bool uw_run_convoy(uw_search *search, uw_cluster *cluster, uw_checkpoint *checkp
     uw_post_free(&c.post);
     uw_probe_free(&c.team.probe, search->budget);
     uw_team_free(&c.team);
-    search->budget->limit = search->budget->used < memory_limit ? memory_limit : search->budget->used;
+    uw_restore_limit(search->budget, memory_limit);
     if (search->verdict == UW_OK && search->taken &&
         !uw_merge_bytes(cluster, search->taken, search->program->model->edges.count))
         search->verdict = UW_INCOMPLETE;

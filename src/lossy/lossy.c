@@ -1,13 +1,10 @@
 #include "lossy/lossy.h"
 
-#include <math.h>
-
 #include "base/host.h"
 #include "lossy/rover.h"
 #include "search/crew.h"
 
-/* In seconds. */
-static const double tick = 0.02, least_grace = 0.3, most_grace = 3;
+static const double tick = 0.02; /* seconds */
 
 enum {
     PAGE = 4096,
@@ -220,15 +217,14 @@ static bool prepare(campaign *c) {
 static void trace(uw_hunt *hunt) {
     uw_search *search = hunt->search;
     uw_rover *r = hunt->finder;
-    uint64_t limit = search->budget->limit;
-    search->budget->limit = UINT64_MAX; /* A finding is not given up for the little that its trail needs. */
+    uint64_t limit = uw_suspend_limit(search->budget);
     r->stepper.machine.observer.keep_going = NULL;
     if (hunt->culprit != UW_NOBODY &&
         !uw_window_trace(&r->window, &r->stepper, hunt->culprit, hunt->fails_moving, &search->path)) {
         search->verdict = UW_INCOMPLETE;
         search->limit = UW_LIMIT_MEMORY;
     }
-    search->budget->limit = search->budget->used < limit ? limit : search->budget->used;
+    uw_restore_limit(search->budget, limit);
 }
 
 void uw_run_lossy(uw_search *search, uint64_t seed, uw_estimate *estimate, uw_census *census) {
@@ -268,7 +264,7 @@ void uw_seek_shorter_path(uw_search *search) {
     double now = uw_clock();
     uw_check_options options = *search->options;
     options.store = UW_STORE_AUTO;
-    options.timeout = fmin(fmax(now - search->started, least_grace), most_grace);
+    options.timeout = uw_grace(search, now);
     options.progress = NULL;
     uw_search exact = *search;
     exact.options = &options;

@@ -1,7 +1,5 @@
 #include "lossy/stepper.h"
 
-#include "base/host.h"
-
 bool uw_stepper_init(uw_stepper *s, const uw_search *search) {
     s->expander.machine = &s->machine;
     s->product.expander = &s->expander;
@@ -61,22 +59,4 @@ bool uw_stepper_note_way(uw_stepper *s, const uint8_t *state, size_t size, bool 
         found = uw_reduced_note_decisions(&s->reducer, &path->decisions, &path->transitions);
     s->expander.remembers_at_once = s->reducer.takes_notes = false;
     return found;
-}
-
-void uw_note_fault(uw_search *search, const uw_machine *m) {
-    search->limit = uw_fault_limit(m->fault.kind);
-    if (m->fault.kind == UW_FAULT_FORGOTTEN)
-        search->needed = m->program->model->variables.items[m->fault.value];
-}
-
-uw_limit uw_watch_limits(const uw_search *search, uw_progress *progress) {
-    const uw_check_options *options = search->options;
-    progress->seconds = uw_clock() - search->started;
-    if (options->progress && !options->progress(options->context, progress))
-        return UW_LIMIT_CANCELLED;
-    return options->timeout > 0 && progress->seconds >= options->timeout ? UW_LIMIT_TIME : UW_LIMIT_NONE;
-}
-
-bool uw_is_within_limits(void *search) {
-    return uw_watch_limits(search, &(uw_progress){0}) == UW_LIMIT_NONE;
 }

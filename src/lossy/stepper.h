@@ -54,11 +54,4 @@ bool uw_stepper_skip(uw_stepper *s, uint64_t skipped);
  * The gear must not be native. */
 bool uw_stepper_note_way(uw_stepper *s, const uint8_t *state, size_t size, bool failing, uw_path *path);
 
-/* Makes the machine's fault, which is no error of the model's, the reason why the search ends. */
-void uw_note_fault(uw_search *search, const uw_machine *m);
-/* Reports progress, and returns the limit that the search has met. It fills in `seconds`. */
-uw_limit uw_watch_limits(const uw_search *search, uw_progress *progress);
-/* The same, before there is any progress. */
-bool uw_is_within_limits(void *search);
-
 #endif

@@ -1,6 +1,5 @@
 #include "search/blocks.h"
 
-#include "base/host.h"
 #include "property/determinism.h"
 #include "search/survey.h"
 
@@ -104,10 +103,7 @@ typedef struct {
 static bool report_progress(void *context, const uw_progress *progress) {
     timer *t = context;
     uw_checker *c = t->checker;
-    uw_progress all = *progress;
-    all.states += c->result->totals.states;
-    all.transitions += c->result->totals.transitions;
-    all.seconds = uw_clock() - c->started;
+    uw_progress all = uw_overall_progress(c, progress);
     /* A small block is answered even if the searches before it have used up the time. */
     t->is_late = c->options->timeout > 0 && all.seconds > c->options->timeout && progress->states;
     if (c->options->progress && all.seconds >= t->next_report) {
@@ -137,10 +133,7 @@ static void check_block(uw_checker *c, const uw_property *block, uw_property_res
     if (property->is_vacuous)
         uw_warning(c->diagnostics, block->at, "this block holds only because %s",
                    search.is_left ? "its 'assume' is true of no two executions" : "no run gets through it");
-    uw_progress *totals = &c->result->totals;
-    totals->states += search.totals.states;
-    totals->transitions += search.totals.transitions;
-    totals->memory = search.totals.memory > totals->memory ? search.totals.memory : totals->memory;
+    uw_count_search(c, search.totals);
     if (search.run && !c->result->counterexample)
         uw_check_adopt(c->result, search.run);
     else

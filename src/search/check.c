@@ -1,4 +1,4 @@
-/* uw_check: which properties to check, and what their answers add up to. */
+/* Which properties to check, and what their answers add up to. */
 #include "search/check.h"
 
 #include <stdlib.h>
@@ -29,6 +29,18 @@ typedef struct {
 
 /* ---- One property ---- */
 
+void uw_note_violation(uw_arena *arena, uw_property_result *property, const uw_run_result *run,
+                       uw_threads starved) {
+    const char **names = starved.count ? UW_NEW_ARRAY(arena, const char *, starved.count) : NULL;
+    for (uint32_t i = 0; i < starved.count; i++)
+        names[i] = uw_format(arena, "%s", starved.items[i].thread);
+    property->verdict = run->verdict;
+    property->steps = run->steps;
+    property->has_stopped = run->has_cycle && run->cycle_start == run->steps;
+    property->starved = names;
+    property->starved_count = starved.count;
+}
+
 /* The first violation is the result's counterexample. */
 static uw_judgement answer(uw_checker *c, uw_question question, uw_property_result *property) {
     uw_judgement judgement = {0};
@@ -40,9 +52,7 @@ static uw_judgement answer(uw_checker *c, uw_question question, uw_property_resu
     if (!uw_verdict_is_violation(property->verdict))
         return judgement;
     judgement = uw_confirm(c, question);
-    property->verdict = c->run->verdict;
-    property->steps = c->run->steps;
-    property->has_stopped = c->run->has_cycle && c->run->cycle_start == c->run->steps;
+    uw_note_violation(c->arena, property, c->run, judgement.starved);
     if (!c->result->counterexample) {
         uw_check_adopt(c->result, c->run);
         c->run = NULL;
@@ -58,8 +68,7 @@ static void list_outcomes(uw_checker *c, uw_machine *m) {
     uw_arena *arena = c->arena;
     const uw_byte_set *states = &c->search.final_states;
     uw_value *outcomes = UW_NEW_ARRAY(arena, uw_value, states->members.count);
-    uint64_t limit = c->budget.limit;
-    c->budget.limit = UINT64_MAX;
+    uint64_t limit = uw_suspend_limit(&c->budget);
     if (!uw_machine_init(m, c->search.program, &c->budget))
         uw_arena_escape(arena);
     for (size_t i = 0; i < states->members.count; i++) {
@@ -76,7 +85,7 @@ static void list_outcomes(uw_checker *c, uw_machine *m) {
     c->result->outcome_count = count;
     uw_machine_free(m);
     uw_release_findings(c);
-    c->budget.limit = limit > c->budget.used ? limit : c->budget.used;
+    uw_restore_limit(&c->budget, limit);
 }
 
 static void check_safety(job *j, uw_property_result *property) {
@@ -87,14 +96,6 @@ static void check_safety(job *j, uw_property_result *property) {
             uw_find_unreached(c->arena, c->model, c->search.taken, &c->result->unreached_count);
     if (c->options->outcomes)
         list_outcomes(c, &j->machine);
-}
-
-static void note_starved(uw_arena *arena, uw_threads starved, uw_property_result *property) {
-    const char **names = UW_NEW_ARRAY(arena, const char *, starved.count);
-    for (uint32_t i = 0; i < starved.count; i++)
-        names[i] = uw_format(arena, "%s", starved.items[i].thread);
-    property->starved = names;
-    property->starved_count = starved.count;
 }
 
 /* Why the claim cannot be checked; or NULL. */
@@ -112,7 +113,6 @@ static void check_claim(uw_checker *c, uw_answered_claim *answered, uw_property_
     answered->seconds = uw_clock() - started;
     answered->transitions = c->search.totals.transitions;
     if (judgement.starved.count) {
-        note_starved(c->arena, judgement.starved, property);
         answered->starved = uw_threads_text(c->arena, judgement.starved);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
         uw_position at = uw_position_shown(c->search.endless->options.items[0].edge->node->at);
@@ -200,6 +200,19 @@ static void share_time(job *j, uint32_t next) {
     j->options.timeout = spent < j->timeout ? spent + (j->timeout - spent) / searches : j->timeout;
 }
 
+void uw_sum_up(uw_check_result *result) {
+    result->verdict = UW_OK;
+    result->limit = UW_LIMIT_NONE;
+    for (const uw_property_result *p = result->properties; p < result->properties + result->property_count;
+         p++) {
+        if (result->verdict == UW_OK ||
+            (result->verdict == UW_INCOMPLETE && uw_verdict_is_violation(p->verdict))) {
+            result->verdict = p->verdict;
+            result->limit = p->limit;
+        }
+    }
+}
+
 static void check(void *context) {
     job *j = context;
     uw_checker *c = &j->checker;
@@ -234,13 +247,7 @@ static void check(void *context) {
     result->totals.seconds = uw_clock() - c->started;
     result->properties = j->properties.items;
     result->property_count = j->properties.count;
-    UW_EACH (property, j->properties) {
-        if (result->verdict == UW_OK ||
-            (result->verdict == UW_INCOMPLETE && uw_verdict_is_violation(property->verdict))) {
-            result->verdict = property->verdict;
-            result->limit = property->limit;
-        }
-    }
+    uw_sum_up(result);
 }
 
 static uw_check_result *run_checker(const uw_model *model, const uw_check_options *options,

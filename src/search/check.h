@@ -1,8 +1,8 @@
-/* check.h: checking a model as it stands. */
+/* check.h: the ways to check a model, among which uw_check (cluster/check.c) chooses. */
 #ifndef UW_CHECK_H
 #define UW_CHECK_H
 
-#include "base/arena.h"
+#include "property/course.h"
 #include "unweave.h"
 
 /* Lets the caller end the search for a property whose answer it has found in some other way. */
@@ -29,17 +29,24 @@ typedef struct {
     bool shares_time;      /* it goes on until the timeout, so each property gets a part of that */
 } uw_method;
 
-/* uw_check by the usual search, with the help of slices. */
+/* with_slices.c: by the usual search, with the help of slices. */
 uw_check_result *uw_check_sliced(const uw_model *model, const uw_check_options *options,
                                  uw_diagnostics *diagnostics);
+/* By another method, without slices. */
 uw_check_result *uw_check_by(const uw_model *model, const uw_check_options *options, const uw_method *method,
                              uw_diagnostics *diagnostics);
-/* uw_check without slicing. `shortcut` may be NULL. */
+/* By the usual search, without slices. `shortcut` may be NULL. */
 uw_check_result *uw_check_whole(const uw_model *model, const uw_check_options *options, uw_shortcut *shortcut,
                                 uw_diagnostics *diagnostics);
+
 /* Memory that lasts as long as the result. */
 uw_arena *uw_check_arena(uw_check_result *result);
 /* Makes a replayed run the result's counterexample, to be freed with it. */
 void uw_check_adopt(uw_check_result *result, uw_run_result *counterexample);
+/* Makes a replayed run the property's answer. */
+void uw_note_violation(uw_arena *arena, uw_property_result *property, const uw_run_result *run,
+                       uw_threads starved);
+/* Gives the result the verdict and the limit that its properties add up to. */
+void uw_sum_up(uw_check_result *result);
 
 #endif

@@ -24,13 +24,25 @@ void uw_release_findings(uw_checker *c) {
     release_search(c, &c->set_aside);
 }
 
-/* The caller sees the searches as one. */
-static bool report_progress(void *checker, const uw_progress *progress) {
-    uw_checker *c = checker;
+uw_progress uw_overall_progress(const uw_checker *c, const uw_progress *progress) {
     uw_progress all = *progress;
     all.states += c->result->totals.states;
     all.transitions += c->result->totals.transitions;
     all.seconds = uw_clock() - c->started;
+    return all;
+}
+
+void uw_count_search(uw_checker *c, uw_progress more) {
+    uw_progress *totals = &c->result->totals;
+    totals->states += more.states;
+    totals->transitions += more.transitions;
+    totals->waiting += more.waiting;
+    totals->memory = more.memory > totals->memory ? more.memory : totals->memory;
+}
+
+static bool report_progress(void *checker, const uw_progress *progress) {
+    uw_checker *c = checker;
+    uw_progress all = uw_overall_progress(c, progress);
     c->is_cancelled |= c->options->progress && !c->options->progress(c->options->context, &all);
     return !c->is_cancelled &&
            !(c->shortcut && c->shortcut->is_settled(c->shortcut->context, c->property, &all));
@@ -106,13 +118,12 @@ static uw_reduction *plan_reduction(uw_checker *c, uw_question question) {
 }
 
 static void lift_finding(uw_checker *c) {
-    uint64_t limit = c->budget.limit;
-    c->budget.limit = UINT64_MAX;
+    uint64_t limit = uw_suspend_limit(&c->budget);
     if (c->search.reduction &&
         !uw_lift_path(c->search.reduction, &c->search.path, &c->budget, c->diagnostics))
         uw_arena_escape(c->arena);
     c->search.reduction = NULL;
-    c->budget.limit = limit > c->budget.used ? limit : c->budget.used;
+    uw_restore_limit(&c->budget, limit);
 }
 
 /* A reduced search lets other threads make steps that the violation does not need. So the unreduced one gets
@@ -142,13 +153,6 @@ static void shorten_finding(uw_checker *c, uw_question question, const bool *for
 
 /* ---- Asking ---- */
 
-static void add_totals(uw_progress *totals, uw_progress more) {
-    totals->states += more.states;
-    totals->transitions += more.transitions;
-    totals->waiting += more.waiting;
-    totals->memory = more.memory > totals->memory ? more.memory : totals->memory;
-}
-
 /* A hidden variable is left out of the stored states until a transition reads it before writing it.
  * Then its value matters, and the search starts again with it in. */
 void uw_ask(uw_checker *c, uw_question question) {
@@ -176,7 +180,7 @@ void uw_ask(uw_checker *c, uw_question question) {
     c->result->engine = c->search.went_native ? UW_ENGINE_NATIVE : c->result->engine;
     c->result->store = c->search.went_to_tree ? UW_STORE_TREE : c->result->store;
     if (question.patience == 0)
-        add_totals(&c->result->totals, c->search.totals);
+        uw_count_search(c, c->search.totals);
     if (c->method || !uw_verdict_is_violation(c->search.verdict))
         return;
     lift_finding(c);

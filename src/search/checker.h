@@ -10,8 +10,8 @@ typedef struct uw_checker {
     const uw_model *model;
     const uw_check_options *options;
     uw_shortcut *shortcut;
-    const uw_method *method;            /* NULL for the usual search */
-    const uw_property_result *property; /* the one under way */
+    const uw_method *method;      /* NULL for the usual search */
+    uw_property_result *property; /* the one under way */
     uw_diagnostics *diagnostics;
     uw_check_result *result;
     uw_arena *arena; /* the result's */
@@ -27,8 +27,7 @@ typedef struct uw_checker {
 typedef struct {
     uw_claim *claim; /* NULL for safety */
     bool fair;
-    double
-        patience; /* in seconds, if it is only for advice: then it is not counted, and any finding will do */
+    double patience; /* in seconds, if it is only for advice; then it is not counted */
 } uw_question;
 
 /* ---- checker.c ---- */
@@ -38,6 +37,10 @@ void uw_ask(uw_checker *c, uw_question question);
 /* Makes `run` the violation that the search has found; no finding is reported on the search's word alone. */
 uw_judgement uw_confirm(uw_checker *c, uw_question question);
 void uw_release_findings(uw_checker *c);
+/* The caller sees the searches as one: the progress of the one under way, on top of those that are counted.
+ */
+uw_progress uw_overall_progress(const uw_checker *c, const uw_progress *progress);
+void uw_count_search(uw_checker *c, uw_progress more);
 
 /* A claim, and what is remembered of its answer until every property has one. */
 typedef struct {

@@ -2,6 +2,9 @@
 
 #include <signal.h>
 
+/* Expressions are walked recursively, and some systems give a thread as little as 128 KB. */
+enum { LEAST_STACK = 8 << 20 };
+
 typedef struct {
     pthread_t thread;
     void (*job)(void *context, unsigned member);
@@ -16,12 +19,19 @@ static void *work(void *context) {
 }
 
 bool uw_start_thread(pthread_t *thread, void *(*life)(void *context), void *context) {
+    pthread_attr_t attributes;
+    size_t stack = 0;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    if (pthread_attr_getstacksize(&attributes, &stack) != 0 || stack < LEAST_STACK)
+        pthread_attr_setstacksize(&attributes, LEAST_STACK);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, life, context) == 0;
+    bool started = pthread_create(thread, &attributes, life, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
     return started;
 }
 

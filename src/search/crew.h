@@ -20,7 +20,7 @@ void uw_crew_run(uw_crew *crew, void (*job)(void *context, unsigned member), voi
 /* Each member must ask this many times a second. */
 bool uw_crew_goes_on(uw_crew *crew, unsigned member);
 
-/* pthread_create, for a thread that takes no signals: those are the caller's business. */
+/* pthread_create, for a thread with a roomy stack that takes no signals: those are the caller's business. */
 bool uw_start_thread(pthread_t *thread, void *(*life)(void *context), void *context);
 
 #endif

@@ -55,8 +55,8 @@ static inline bool uw_is_in_core(const uw_core *core, uint32_t id) {
     return atomic_load_explicit(&core->groups[id / 32].members, memory_order_relaxed) >> id % 32 & 1;
 }
 
-static inline uint32_t
-uw_count_bits(uint32_t bits) { /* The built-in is a call, unless the target is recent. */
+/* The built-in is a call, unless the target is recent. */
+static inline uint32_t uw_count_bits(uint32_t bits) {
     bits -= bits >> 1 & 0x55555555;
     bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
     return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;

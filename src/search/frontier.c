@@ -1,9 +1,8 @@
 #include "search/frontier.h"
 
-#include <time.h>
+#include "base/host.h"
 
 enum {
-
     /* Up to here one thread works alone, so a small model always gives the same, shortest trail. */
     STATES_BEFORE_SHARING = 20000,
     WAITING_BEFORE_SHARING = 64
@@ -183,11 +182,7 @@ void uw_frontier_resume(uw_frontier *frontier, uint64_t goal) {
 }
 
 bool uw_frontier_wait(uw_frontier *frontier, double seconds, uw_progress *totals) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    long nanoseconds = deadline.tv_nsec + (long)(seconds * 1e9);
-    deadline.tv_sec += nanoseconds / 1000000000;
-    deadline.tv_nsec = nanoseconds % 1000000000;
+    struct timespec deadline = uw_deadline(seconds);
     pthread_mutex_lock(&frontier->lock);
     if (!frontier->stopped)
         pthread_cond_timedwait(&frontier->done, &frontier->lock, &deadline);

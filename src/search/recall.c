@@ -4,7 +4,6 @@
 
 enum {
     ROOM_FOR_A_STATE = 40, /* successors; a state with more is expanded the usual way */
-    WORTH_SIFTING = 20,
     /* A lesson costs as much as is saved on a hundred short records, or on thirty long ones. */
     FREE_LESSONS = 6000,
     RECALLS_PER_LESSON = 200,
@@ -93,7 +92,7 @@ static uint32_t recall_some(uw_worker *w, uint32_t id, uint32_t end) {
     memo->out = uw_next_in_batch(writer);
     memo->out_limit = writer->batch.items + (UW_BATCH - UW_MEMO_MOST_FLIPS - 1) * memo->words;
     id = uw_memo_recall_many(memo, uw_block_of(&writer->store->records, id), id, end,
-                             memo->out + WORTH_SIFTING * memo->words, &finished);
+                             memo->out + UW_WORTH_SIFTING * memo->words, &finished);
     batch_up_to(w, finished, 0);
     return id;
 }
@@ -101,7 +100,7 @@ static uint32_t recall_some(uw_worker *w, uint32_t id, uint32_t end) {
 static bool expand_from_memo(uw_worker *w, uw_range parents) {
     uw_store_writer *writer = &w->hand.writer;
     for (uint32_t id = parents.first, end = id + parents.count; id < end;) {
-        if (writer->batched + WORTH_SIFTING + ROOM_FOR_A_STATE + UW_MEMO_MOST_FLIPS > UW_BATCH &&
+        if (writer->batched + UW_WORTH_SIFTING + ROOM_FOR_A_STATE + UW_MEMO_MOST_FLIPS > UW_BATCH &&
             !uw_flush(w))
             return false;
         bool recalls = is_ready(w);

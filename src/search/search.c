@@ -4,9 +4,7 @@
 #include "search/dive.h"
 #include "search/worker.h"
 
-/* In seconds. Once the probe has found a bug, the search gets a little longer to find a shorter way to one.
- */
-static const double tick = 0.05, short_tick = 0.005, least_grace = 0.3, most_grace = 3;
+static const double tick = 0.05, short_tick = 0.005; /* seconds */
 
 enum {
     FIRST_GOAL = 4096, /* states before the first look for cycles */
@@ -21,31 +19,17 @@ typedef struct {
     uw_limit limit; /* that the caller's thread has met */
 } supervisor;
 
-static bool is_probe_finding_due(uw_team *team, double now) {
-    pthread_mutex_lock(&team->lock);
-    double grace = team->probe_found_at - team->search->started;
-    grace = grace < least_grace ? least_grace : grace > most_grace ? most_grace : grace;
-    bool due = team->probe_verdict != UW_OK &&
-               (team->search->takes_any_finding || now > team->probe_found_at + grace);
-    pthread_mutex_unlock(&team->lock);
-    return due;
-}
-
 /* Keeps the time and reports progress. */
 static bool may_go_on(void *context) {
     supervisor *s = context;
     const uw_search *search = s->team.search;
-    const uw_check_options *options = search->options;
     double now = uw_clock();
     if (now < s->reported_at + tick / 2)
         return s->limit == UW_LIMIT_NONE;
     s->reported_at = now;
     s->totals.memory = search->budget->used;
-    s->totals.seconds = now - search->started;
-    if (options->progress && !options->progress(options->context, &s->totals))
-        s->limit = UW_LIMIT_CANCELLED;
-    else if (options->timeout > 0 && s->totals.seconds >= options->timeout)
-        s->limit = UW_LIMIT_TIME;
+    uw_limit limit = uw_watch_limits(search, &s->totals);
+    s->limit = limit ? limit : s->limit;
     return s->limit == UW_LIMIT_NONE;
 }
 
@@ -55,8 +39,8 @@ static void supervise(supervisor *s) {
     while (!uw_frontier_wait(&team->frontier, is_eager ? short_tick : tick, &s->totals)) {
         is_eager = uw_engine_tend(&team->engine, team->search, &s->totals) ||
                    (!team->engine.build.has_begun && s->totals.seconds < 1);
-        atomic_store(&team->is_exploding, s->totals.waiting >= s->totals.states - s->totals.states / 3);
-        if (!may_go_on(s) || is_probe_finding_due(team, uw_clock()))
+        uw_note_growth(team, &s->totals);
+        if (!may_go_on(s) || uw_is_probe_finding_due(team, uw_clock()))
             uw_frontier_stop(&team->frontier, s->limit);
     }
 }
@@ -118,7 +102,7 @@ static void conclude(supervisor *s, bool is_covered) {
     search->totals.memory =
         search->budget->used > team->most_memory ? search->budget->used : team->most_memory;
     search->limit = team->frontier.limit || is_covered ? team->frontier.limit : s->limit;
-    search->budget->limit = UINT64_MAX; /* A finding is not given up for the little that its trail needs. */
+    uw_suspend_limit(search->budget);
     if (team->verdict != UW_OK) {
         if (uw_trace_back(team->workers.items, &search->path))
             search->verdict = team->verdict;
@@ -150,5 +134,5 @@ void uw_run_search(uw_search *search) {
     uw_dive_free(s.team.dive);
     uw_probe_free(&s.team.probe, search->budget);
     uw_team_free(&s.team);
-    search->budget->limit = search->budget->used < memory_limit ? memory_limit : search->budget->used;
+    uw_restore_limit(search->budget, memory_limit);
 }

@@ -33,4 +33,19 @@ typedef struct {
 
 void uw_run_search(uw_search *search);
 
+/* ---- limits.c ---- */
+
+/* Reports progress, and returns the limit that the search has met. It fills in `seconds`. */
+uw_limit uw_watch_limits(const uw_search *search, uw_progress *progress);
+/* The same, before there is any progress. */
+bool uw_is_within_limits(void *search);
+/* Makes the machine's fault, which is no error of the model's, the reason why the search ends. */
+void uw_note_fault(uw_search *search, const uw_machine *m);
+/* After a finding at that time, the seconds that may go on seeking a shorter way to one. */
+double uw_grace(const uw_search *search, double found_at);
+/* A finding is not given up for the little memory that its trail needs. Returns the limit, to be restored.
+ * No other thread may be using the budget. */
+uint64_t uw_suspend_limit(uw_budget *budget);
+void uw_restore_limit(uw_budget *budget, uint64_t limit);
+
 #endif

@@ -66,6 +66,20 @@ void uw_share_time(uw_worker *worker) {
     }
 }
 
+void uw_note_growth(uw_team *team, const uw_progress *totals) {
+    atomic_store(&team->is_exploding, totals->waiting >= totals->states - totals->states / 3);
+}
+
+bool uw_is_probe_finding_due(uw_team *team, double now) {
+    const uw_search *search = team->search;
+    pthread_mutex_lock(&team->lock);
+    bool is_due =
+        team->probe_verdict != UW_OK &&
+        (search->takes_any_finding || now > team->probe_found_at + uw_grace(search, team->probe_found_at));
+    pthread_mutex_unlock(&team->lock);
+    return is_due;
+}
+
 bool uw_worker_keeps_going(void *worker) {
     uw_worker *w = worker;
     if (w->is_searching && w->probes)

@@ -1,200 +1,113 @@
-/* uw_check: the whole model is searched, and slices answer for it where it is too big.
- *
- * Nothing is sliced until the search has gone on for a while. From then on, the thread that keeps the time
- * spends a small share of it on the slices, starting afresh at ever longer intervals. When the search has run
- * out of memory, they get all that there is. */
 #include "search/sliced.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
 #include "search/check.h"
+#include "slice/lift.h"
 
-/* In seconds; as shares of the time so far, or of the timeout; and as shares of the memory. */
-static const double first_try = 1.0, shortest_try = 0.02;
-static const double usual_share = 1.0 / 64, first_try_by = 0.25, last_try_at = 0.7, last_share = 0.25;
-static const double spare_memory = 1.0 / 8, most_memory_in_use = 1.0 / 4;
+static bool is_about_assertions(const uw_sliced_check *check) {
+    return strcmp(check->property, "safety") == 0;
+}
+
+/* Dropping only prints and tests leaves much the same states. */
+static bool drops_state(const uw_cut *cut) {
+    UW_EACH (write, cut->graph->writes)
+        if (!uw_keeps(cut, write->spot, UW_TEXT) &&
+            cut->graph->facts->instances[cut->graph->spots[write->spot].unit->id].count)
+            return true;
+    UW_EACH (unit, cut->model->units)
+        if ((*unit)->kind == UW_UNIT_PROCESS && cut->graph->facts->instances[(*unit)->id].count &&
+            !cut->bodies[(*unit)->id])
+            return true;
+    return false;
+}
+
+static void prepare(void *context) {
+    uw_sliced_check *check = context;
+    uw_slice_result account = {0};
+    uw_make_cut(&check->cut);
+    uw_list_lines(&check->cut, &account);
+    check->statements = account.statements;
+    check->kept_statements = account.kept_statements;
+    check->is_hopeless = !check->cut.criteria.count || !drops_state(&check->cut);
+}
+
+bool uw_prepare_slice(uw_sliced_check *check) {
+    if (check->cut.arena)
+        return !check->is_hopeless;
+    bool is_given = check->model->inputs.formula && strcmp(check->property, "ltl") == 0;
+    check->criterion = (uw_slice_options){.property = is_given ? NULL : check->property,
+                                          .formula = is_given ? check->model->inputs.formula : NULL};
+    check->cut = (uw_cut){.arena = &check->arena,
+                          .model = check->model,
+                          .options = &check->criterion,
+                          .diagnostics = uw_diagnostics_new(),
+                          .for_replay = true};
+    check->is_hopeless |=
+        !check->cut.diagnostics || !uw_attempt(&check->arena, check->cut.diagnostics, prepare, check);
+    return !check->is_hopeless;
+}
 
 typedef struct {
     const uw_check_options *options;
-    uw_shortcut whole;
-    uw_sliced_check *checks; /* by property, once there has been a try */
-    double started, next_try;
-    bool has_had_last_try, is_cancelled;
-    uw_progress progress; /* the whole search's latest */
-    uw_check_result *result;
-} slicer;
+    double started;
+} timer;
 
-static bool is_safety(const uw_property_result *property) {
-    return strcmp(property->name, "safety") == 0;
+static bool has_time(void *context) {
+    const timer *t = context;
+    uw_progress progress = {.seconds = uw_clock() - t->started};
+    return (t->options->timeout == 0 || progress.seconds < t->options->timeout) &&
+           (!t->options->progress || t->options->progress(t->options->context, &progress));
 }
 
-/* ---- Trying ---- */
-
-static bool report_progress(void *context, const uw_progress *of_slice) {
-    slicer *s = context;
-    (void)of_slice;
-    s->progress.seconds = uw_clock() - s->started;
-    s->is_cancelled |= s->options->progress && !s->options->progress(s->options->context, &s->progress);
-    return !s->is_cancelled;
-}
-
-static bool is_worth_trying(slicer *s, size_t index) {
-    const uw_property_result *property = &s->whole.properties[index];
-    uw_sliced_check *check = &s->checks[index];
-    bool is_left_out = is_safety(property) ? s->options->ignore_assertions || s->options->outcomes
-                                           : property->advice || strncmp(property->name, "deterministic",
-                                                                         strlen("deterministic")) == 0;
-    check->model = s->whole.model;
-    check->property = property->name;
-    return property->verdict == UW_INCOMPLETE && !is_left_out && !check->is_settled &&
-           uw_prepare_slice(check);
-}
-
-/* The slices share the time equally. `limits.timeout` may be 0, for none. */
-static void try_slices(slicer *s, uw_check_options limits) {
-    size_t count = s->whole.property_count;
-    double deadline = uw_clock() + limits.timeout;
-    bool has_deadline = limits.timeout > 0;
-    s->checks = s->checks ? s->checks : calloc(count, sizeof *s->checks);
-    limits.progress = report_progress;
-    limits.context = s;
-    for (size_t i = 0; s->checks && i < count && !s->is_cancelled && (!has_deadline || uw_clock() < deadline);
-         i++) {
-        if (!is_worth_trying(s, i))
-            continue;
-        double share = (deadline - uw_clock()) / (double)(count - i);
-        limits.timeout = !has_deadline ? 0 : share > shortest_try ? share : shortest_try;
-        uw_search_slice(&s->checks[i], &limits);
-    }
-}
-
-static void try_if_due(slicer *s) {
-    double now = s->progress.seconds;
-    double timeout = s->options->timeout;
-    bool is_last = timeout > 0 && now >= timeout * last_try_at;
-    if ((is_last ? s->has_had_last_try : now < s->next_try) || (timeout > 0 && now >= timeout) ||
-        (double)s->progress.memory > (double)s->whole.memory * most_memory_in_use)
+/* Any violation that the model's own run shows is a true one, even if it is not the slice's. */
+static void confirm(uw_sliced_check *check, const uw_trail *found, timer *t) {
+    uw_trail trail = uw_lift(&check->cut, found, has_time, t);
+    trail.claim.property = is_about_assertions(check) ? NULL : check->property;
+    uw_run_options options = {.trail = &trail, .shown_steps = t->options->shown_steps};
+    if (trail.schedule)
+        check->run = trail.claim.property
+                         ? uw_run_judged(check->model, &options, &check->judgement, check->cut.diagnostics)
+                         : uw_run(check->model, &options, check->cut.diagnostics);
+    uw_verdict verdict = check->run ? check->run->verdict : UW_INCOMPLETE;
+    bool is_left_out = verdict == UW_DEADLOCK && (trail.claim.property || t->options->ignore_deadlocks);
+    check->is_settled = uw_verdict_is_violation(verdict) && !is_left_out;
+    check->verdict = verdict;
+    if (check->is_settled)
         return;
-    uw_check_options limits = *s->options;
-    limits.threads = 1;
-    limits.memory = (uint64_t)((double)s->whole.memory * spare_memory) + 1;
-    limits.timeout = !is_last                               ? now * usual_share
-                     : timeout * last_share < timeout - now ? timeout * last_share
-                                                            : timeout - now;
-    s->has_had_last_try = is_last;
-    s->next_try = 2 * now;
-    try_slices(s, limits);
+    uw_run_result_free(check->run);
+    check->run = NULL;
+    check->is_unconfirmed = found->claim.property || uw_verdict_is_violation(verdict) || !trail.schedule;
+    check->is_hopeless = has_time(t);
 }
 
-/* That the assertions hold does not end the search for deadlocks and runtime errors. */
-static bool is_settled(void *context, const uw_property_result *property, const uw_progress *progress) {
-    slicer *s = context;
-    s->progress = *progress;
-    try_if_due(s);
-    const uw_sliced_check *check = s->checks ? &s->checks[property - s->whole.properties] : NULL;
-    return s->is_cancelled || (check && check->is_settled && (check->run || !is_safety(property)));
-}
-
-static void try_after_the_search(slicer *s) {
-    uw_check_options limits = *s->options;
-    bool ran_out_of_room = false;
-    for (size_t i = 0; i < s->whole.property_count; i++)
-        ran_out_of_room |= s->whole.properties[i].verdict == UW_INCOMPLETE &&
-                           (s->whole.properties[i].limit == UW_LIMIT_MEMORY ||
-                            s->whole.properties[i].limit == UW_LIMIT_STATE_SIZE);
-    s->progress = s->result->totals;
-    limits.timeout -= s->options->timeout > 0 ? uw_clock() - s->started : 0;
-    if (ran_out_of_room && (s->options->timeout == 0 || limits.timeout > 0))
-        try_slices(s, limits);
-}
-
-/* ---- Answering ---- */
-
-static const char *make_note(const slicer *s, const uw_property_result *property,
-                             const uw_sliced_check *check) {
-    uw_arena *arena = uw_check_arena(s->result);
-    const char *slice =
-        uw_format(arena, "a slice of %zu of the %zu statements", check->kept_statements, check->statements);
-    const char *rest = s->options->ignore_deadlocks ? "runtime errors" : "deadlocks and runtime errors";
-    if (check->run)
-        return uw_format(arena, "found on %s, and replayed on the whole model", slice);
-    if (!check->is_settled)
-        return uw_format(
-            arena,
-            "%s shows an error, but no run of the whole model was found that does; see 'unweave slice'",
-            slice);
-    if (is_safety(property))
-        return uw_format(arena,
-                         "assertions hold; the search for %s is incomplete (the assertions were settled on "
-                         "%s, with %" PRIu64 " states)",
-                         rest, slice, check->states);
-    return uw_format(arena,
-                     "settled on %s, with %" PRIu64 " states; runtime errors in the rest were not looked for",
-                     slice, check->states);
-}
-
-static void take_violation(const slicer *s, uw_property_result *property, uw_sliced_check *check,
-                           bool is_first) {
-    uw_arena *arena = uw_check_arena(s->result);
-    const char **starved = UW_NEW_ARRAY(arena, const char *, check->judgement.starved.count);
-    UW_EACH (thread, check->judgement.starved)
-        starved[property->starved_count++] = uw_format(arena, "%s", thread->thread);
-    property->starved = starved;
-    property->steps = check->run->steps;
-    property->has_stopped = check->run->has_cycle && check->run->cycle_start == check->run->steps;
-    if (is_first) {
-        uw_check_adopt(s->result, check->run);
-        check->run = NULL;
+void uw_search_slice(uw_sliced_check *check, const uw_check_options *options) {
+    timer t = {options, uw_clock()};
+    uw_check_options own = *options;
+    bool passes_formula = check->criterion.formula && !check->model->named_by_pid;
+    own.formula = passes_formula ? check->criterion.formula : NULL;
+    own.property = passes_formula ? NULL : check->criterion.formula ? "ltl" : check->property;
+    own.ignore_deadlocks = true;
+    own.outcomes = false;
+    own.shown_steps = 0;
+    uw_check_result *result = uw_check_whole(check->cut.slice, &own, NULL, check->cut.diagnostics);
+    if (!result || result->limit == UW_LIMIT_UNSUPPORTED) {
+        check->is_hopeless = true;
+    } else if (result->counterexample) {
+        check->states = result->totals.states;
+        confirm(check, result->counterexample->trail, &t);
+    } else if (result->verdict == UW_OK) {
+        check->states = result->totals.states;
+        check->verdict = UW_OK;
+        check->is_settled = true;
     }
+    uw_check_result_free(result);
 }
 
-static void take_answers(void *context) {
-    const slicer *s = context;
-    uw_check_result *result = s->result;
-    result->verdict = UW_OK;
-    result->limit = UW_LIMIT_NONE;
-    result->totals.seconds = uw_clock() - s->started;
-    for (size_t i = 0; i < s->whole.property_count; i++) {
-        uw_property_result *property = &s->whole.properties[i];
-        uw_sliced_check *check = &s->checks[i];
-        bool is_open = property->verdict == UW_INCOMPLETE && property->limit != UW_LIMIT_UNSUPPORTED;
-        if (is_open && (check->is_settled || check->is_unconfirmed))
-            property->note = make_note(s, property, check);
-        if (is_open && check->is_settled && (check->run || !is_safety(property))) {
-            property->verdict = check->verdict;
-            property->limit = UW_LIMIT_NONE;
-            if (check->run)
-                take_violation(s, property, check, !uw_verdict_is_violation(result->verdict));
-        }
-        if (result->verdict == UW_OK ||
-            (result->verdict == UW_INCOMPLETE && uw_verdict_is_violation(property->verdict))) {
-            result->verdict = property->verdict;
-            result->limit = property->limit;
-        }
-    }
-}
-
-uw_check_result *uw_check_sliced(const uw_model *model, const uw_check_options *options,
-                                 uw_diagnostics *diagnostics) {
-    /* A slice drops the trace, which may have an accept label; and it knows only the parallel reading. */
-    bool slices = !options->no_reduce && !model->monitor && !model->skeleton && !model->inputs.sequential;
-    double early = options->timeout * first_try_by;
-    slicer s = {.options = options,
-                .whole = {.is_settled = is_settled, .context = &s},
-                .started = uw_clock(),
-                .next_try = early > 0 && early < first_try ? early : first_try};
-    s.result = uw_check_whole(model, options, slices ? &s.whole : NULL, diagnostics);
-    if (s.result && slices)
-        try_after_the_search(&s);
-    if (s.result && s.checks && !uw_attempt(uw_check_arena(s.result), diagnostics, take_answers, &s)) {
-        uw_check_result_free(s.result);
-        s.result = NULL;
-    }
-    for (size_t i = 0; s.checks && i < s.whole.property_count; i++)
-        uw_sliced_check_free(&s.checks[i]);
-    free(s.checks);
-    return s.result;
+void uw_sliced_check_free(uw_sliced_check *check) {
+    uw_run_result_free(check->run);
+    uw_model_free(check->cut.slice);
+    uw_diagnostics_free(check->cut.diagnostics);
+    uw_arena_free(&check->arena);
 }

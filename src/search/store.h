@@ -10,6 +10,8 @@
 #include "search/tree.h"
 #include "unweave.h"
 
+enum { UW_WORTH_SIFTING = 20 }; /* records of a batch that is still growing */
+
 /* What a record means. */
 typedef struct {
     uw_bit_list bits;
@@ -111,8 +113,7 @@ static inline __attribute__((always_inline)) bool uw_writer_add(uw_store_writer 
 
 /* Optional: starts on the batch so far, if that is long enough. */
 static inline void uw_writer_sift(uw_store_writer *writer) {
-    enum { WORTH_SIFTING = 20 };
-    if (writer->batched >= writer->inserter.sifted + WORTH_SIFTING && !writer->tree)
+    if (writer->batched >= writer->inserter.sifted + UW_WORTH_SIFTING && !writer->tree)
         uw_inserter_sift(&writer->inserter, writer->batch.items, writer->batched);
 }
 

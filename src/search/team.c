@@ -26,9 +26,9 @@ static bool store_first_state(uw_team *team) {
     uw_machine *m = &first->machine;
     if (!uw_machine_start(m)) {
         search->verdict = uw_fault_verdict(m->fault.kind);
-        search->limit = uw_fault_is_error(m->fault.kind) ? UW_LIMIT_NONE : uw_fault_limit(m->fault.kind);
-        if (m->fault.kind == UW_FAULT_FORGOTTEN)
-            search->needed = search->program->model->variables.items[m->fault.value];
+        search->limit = UW_LIMIT_NONE;
+        if (!uw_fault_is_error(m->fault.kind))
+            uw_note_fault(search, m);
         return false;
     }
     uw_forget(m);
@@ -66,15 +66,20 @@ bool uw_team_seek_cycle(uw_team *team, uw_crew *crew) {
     return true;
 }
 
-static void note_taken(uw_search *search, const uw_machine *m) {
-    for (size_t edge = 0;
-         search->taken && edge < m->taken.capacity && edge < search->program->model->edges.count; edge++)
-        search->taken[edge] |= m->taken.items[edge];
+static void add_taken(uint8_t *taken, size_t edges, const uw_machine *m) {
+    for (size_t edge = 0; edge < edges && edge < m->taken.capacity; edge++)
+        taken[edge] |= m->taken.items[edge];
+}
+
+void uw_team_add_taken(const uw_team *team, uint8_t *taken) {
+    size_t edges = team->search->program->model->edges.count;
+    for (size_t i = 0; i < team->workers.count; i++) {
+        add_taken(taken, edges, &team->workers.items[i].machine);
+        add_taken(taken, edges, &team->workers.items[i].recall.memo.machine);
+    }
 }
 
 static void dismiss(uw_search *search, uw_worker *w) {
-    note_taken(search, &w->machine);
-    note_taken(search, &w->recall.memo.machine);
     if (w->expander.watches_loops && w->expander.endless)
         search->endless = w->expander.endless;
     UW_RELEASE(search->budget, w->sheet.bytes);
@@ -90,6 +95,8 @@ static void dismiss(uw_search *search, uw_worker *w) {
 
 void uw_team_free(uw_team *team) {
     uw_budget *budget = team->search->budget;
+    if (team->search->taken)
+        uw_team_add_taken(team, team->search->taken);
     for (size_t i = 0; i < team->workers.count; i++)
         dismiss(team->search, &team->workers.items[i]);
     UW_RELEASE(budget, team->workers);

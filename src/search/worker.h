@@ -90,6 +90,8 @@ bool uw_team_start(uw_team *team, uw_search *search);
 /* While no worker is working: makes an accepted cycle the team's violation, if there is one so far. False if
  * that could not be found out. */
 bool uw_team_seek_cycle(uw_team *team, uw_crew *crew);
+/* Likewise: marks, by edge, those that its workers have taken. */
+void uw_team_add_taken(const uw_team *team, uint8_t *taken);
 void uw_team_free(uw_team *team);
 
 /* ---- worker.c. Those that return false have stopped the frontier, or found it stopped. ---- */
@@ -122,6 +124,10 @@ bool uw_found_last_state(uw_worker *w, uint32_t id);
 
 /* Gives the probe the time that it has earned since the last look. */
 void uw_share_time(uw_worker *worker);
+/* For the supervising thread. The probe gets more time while most stored states are still waiting. */
+void uw_note_growth(uw_team *team, const uw_progress *totals);
+/* Likewise: whether the probe has found a violation, and the search has had its chance of a shorter trail. */
+bool uw_is_probe_finding_due(uw_team *team, double now);
 /* Whether the worker's machine may go on with a long step. */
 bool uw_worker_keeps_going(void *worker);
 
