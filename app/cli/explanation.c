@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "heap.h"
 
 enum { MOST_CAUSES = 200, MOST_CAUSES_IN_SHORT = 6, LONGEST_EXPLAINED_UNASKED = 300000 };
 
@@ -116,9 +117,9 @@ static void print_no_race(const uw_explanation *e) {
 static void print_folded(const uw_explanation *e, const char *main_file) {
     enum { TEXT_SIZE = 64 };
     uw_run_result run = *e->run;
-    uw_step *rows = calloc(run.shown_count + 1, sizeof *rows + TEXT_SIZE);
+    uw_step *rows = must_have(calloc(run.shown_count + 1, sizeof *rows + TEXT_SIZE));
     size_t count = 0;
-    for (size_t i = 0, end = 0; rows && i < run.shown_count; i = end) {
+    for (size_t i = 0, end = 0; i < run.shown_count; i = end) {
         end = i + 1;
         while (end < run.shown_count && e->folded[i] && e->folded[end] &&
                strcmp(run.shown[end].statement.thread, run.shown[i].statement.thread) == 0)
@@ -132,7 +133,7 @@ static void print_folded(const uw_explanation *e, const char *main_file) {
         }
         count++;
     }
-    if (rows && count < run.shown_count) {
+    if (count < run.shown_count) {
         run.steps -= run.shown_count - count;
         run.shown = rows;
         run.shown_count = count;
@@ -175,9 +176,13 @@ void print_explanation(const uw_explanation *e, const char *main_file) {
 }
 
 uw_explanation *explain_briefly(const uw_run_result *run) {
-    uw_diagnostics *ignored = run->steps <= LONGEST_EXPLAINED_UNASKED ? uw_diagnostics_new() : NULL;
+    if (run->steps > LONGEST_EXPLAINED_UNASKED)
+        return NULL;
+    uw_diagnostics *ignored = uw_diagnostics_new();
     uw_explanation *e =
         ignored ? uw_explain(run->trail, &(uw_explain_options){.quick = true}, ignored) : NULL;
+    if (!ignored || uw_diagnostics_out_of_memory(ignored))
+        fputs("unweave: warning: out of memory, so the failure is not explained\n", stderr);
     uw_diagnostics_free(ignored);
     return e;
 }

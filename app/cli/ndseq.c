@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "heap.h"
 #include "ndseq_result.h"
 
 enum { USUAL_STEPS_SHOWN = 40 };
@@ -45,23 +46,21 @@ static saved_trails save_runs(const command *c, bool is_of_trail, const uw_ndseq
     if (!r->sequential || saved.has_lost_one)
         return saved;
     char *beside = path_with_ending(is_of_trail ? base_name(c->file) : saved.parallel, ".sequential.uwt");
-    if (beside)
-        saved.sequential =
-            save_as(c, r->sequential, is_of_trail && c->trail ? c->trail : beside, &saved, diagnostics);
+    saved.sequential =
+        save_as(c, r->sequential, is_of_trail && c->trail ? c->trail : beside, &saved, diagnostics);
     free(beside);
     return saved;
 }
 
 /* With commas between, to be freed. NULL if there are none. */
 static char *joined(word_list words) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = words.count ? open_memstream(&text, &size) : NULL;
-    for (size_t i = 0; stream && i < words.count; i++)
-        fprintf(stream, "%s%s", i ? "," : "", words.items[i]);
-    if (stream)
-        fclose(stream);
-    return text;
+    if (!words.count)
+        return NULL;
+    memory_file text;
+    open_memory(&text);
+    for (size_t i = 0; i < words.count; i++)
+        fprintf(text.stream, "%s%s", i ? "," : "", words.items[i]);
+    return close_memory(&text);
 }
 
 static bool keep_going(void *context) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "heap.h"
 #include "ndseq_result.h"
 
 enum {
@@ -101,7 +102,7 @@ void print_conflict_cycle(const uw_ndseq_result *r) {
 
 /* Its later lines have their own indentation, so the first is put at its own column. */
 static void print_code(const uw_place *place, const char *code) {
-    char *copy = strdup(code);
+    char *copy = must_have(strdup(code));
     put_spaces(stdout, strchr(code, '\n') ? 3 + place->column : 4);
     for (char *rest = copy; rest;) {
         char *line = strsep(&rest, "\n");
@@ -139,7 +140,7 @@ static void print_run(const char *title, const uw_run_result *run, const char *m
 
 static void print_prose(const char *prose) {
     size_t width = terminal_width(stdout) < WIDEST_PROSE ? terminal_width(stdout) : WIDEST_PROSE;
-    char *copy = strdup(prose);
+    char *copy = must_have(strdup(prose));
     size_t column = 0;
     for (char *rest = copy; rest;) {
         const char *word = strsep(&rest, " ");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "heap.h"
 
 static struct {
     bool assertions, forward, loose, no_self_parallel;
@@ -151,11 +152,10 @@ static bool read_lines(uint32_t *lines) {
 }
 
 static int slice_file(const command *c, uw_diagnostics *diagnostics) {
-    uint32_t *lines = calloc(flags.lines.count + 1, sizeof *lines);
-    if (!lines || !read_lines(lines)) {
-        const char *problem = lines ? "--at takes a line number, from 1" : "out of memory";
+    uint32_t *lines = must_have(calloc(flags.lines.count + 1, sizeof *lines));
+    if (!read_lines(lines)) {
         free(lines);
-        return reject_usage(c, problem);
+        return reject_usage(c, "--at takes a line number, from 1");
     }
     uw_model *model = load_model(c, diagnostics);
     int status = model ? slice_model(c, model, lines, diagnostics) : reject(c, diagnostics);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "heap.h"
 #include "shapes.h"
 
 enum { USUALLY_LISTED = 20, USUAL_ARROWS = 60, USUAL_OUTCOMES = 40, MOST_TURNS = 1000000, EXACT_DIGITS = 16 };
@@ -43,9 +44,7 @@ typedef struct {
     bool progress_is_open;
     uint64_t listed[SECTIONS];
     size_t sections_opened;
-    FILE *outcomes; /* the index of each class's, as JSON */
-    char *outcome_text;
-    size_t outcome_size;
+    memory_file outcomes; /* the index of each class's, as JSON */
 } listing;
 
 static void clear_progress(listing *l) {
@@ -76,8 +75,8 @@ static bool show_progress(void *context, const uw_traces_progress *progress) {
 static void open_json_sections(listing *l, size_t count) {
     static const char *const openings[] = {"{\"schedules\": [", "], \"deadlock_schedules\": [",
                                            "], \"failure_schedules\": [", "], "};
-    while (l->sections_opened < count)
-        fputs(openings[l->sections_opened++], stdout);
+    for (; l->sections_opened < count; l->sections_opened++)
+        print_json_piece(openings[l->sections_opened], l->sections_opened < SECTIONS ? "], " : "");
 }
 
 /* A schedule has only digits, blanks and ".:*", so it needs no escaping. */
@@ -91,20 +90,20 @@ static bool list_trace(void *context, const uw_trace *trace) {
         clear_progress(l);
     if (l->json) {
         open_json_sections(l, s + 1);
-        fputs_unlocked(is_first ? "\"" : ", \"", stdout);
-        fwrite_unlocked(trace->schedule, 1, trace->size, stdout);
+        fputs(is_first ? "\"" : ", \"", stdout);
+        fwrite(trace->schedule, 1, trace->size, stdout);
         putchar_unlocked('"');
-        if (trace->outcome && l->outcomes)
-            fprintf(l->outcomes, "%s%" PRIu32, is_first ? "" : ", ", trace->outcome_index);
-        return !ferror_unlocked(stdout);
+        if (trace->outcome && l->outcomes.stream)
+            fprintf(l->outcomes.stream, "%s%" PRIu32, is_first ? "" : ", ", trace->outcome_index);
+        return !ferror(stdout);
     }
     if (is_first) {
         fputs(l->sections_opened++ ? "\n" : "", stdout);
         put_styled(stdout, BOLD, headings[s]);
         putchar('\n');
     }
-    fputs_unlocked(trace->size ? "  " : "  (no step)", stdout);
-    fwrite_unlocked(trace->schedule, 1, trace->size, stdout);
+    fputs(trace->size ? "  " : "  (no step)", stdout);
+    fwrite(trace->schedule, 1, trace->size, stdout);
     if (trace->outcome && trace->outcome->count) {
         fputs("    gives ", stdout);
         print_fields(trace->outcome);
@@ -112,7 +111,7 @@ static bool list_trace(void *context, const uw_trace *trace) {
         printf("    (%s)", uw_verdict_name(trace->verdict));
     }
     putchar_unlocked('\n');
-    return !ferror_unlocked(stdout);
+    return !ferror(stdout);
 }
 
 /* ---- For people ---- */
@@ -270,8 +269,8 @@ static void finish_json(listing *l, json_t *answer, bool has_outcomes, const uw_
         return;
     }
     open_json_sections(l, SECTIONS + 1);
-    if (has_outcomes && l->outcomes && fflush(l->outcomes) == 0)
-        printf("\"schedule_outcomes\": [%s], ", l->outcome_text);
+    if (has_outcomes && fflush(l->outcomes.stream) == 0)
+        printf("\"schedule_outcomes\": [%s], ", l->outcomes.text);
     json_print_rest(answer, diagnostics);
 }
 
@@ -279,6 +278,8 @@ static int report(const command *c, listing *l, const uw_traces_result *result, 
     clear_progress(l);
     if (!result && !(c->json && l->sections_opened))
         return reject(c, diagnostics);
+    if (!result && uw_diagnostics_out_of_memory(diagnostics))
+        out_of_memory();
     char *trail_path =
         result && result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
     if (c->json)
@@ -312,14 +313,14 @@ static int trace_model(const command *c, const uw_model *model, char *axes, uw_d
                                  .context = &l};
     options.axes[0] = strsep(&axes, ",");
     options.axes[1] = axes;
-    l.outcomes = c->json && flags.list ? open_memstream(&l.outcome_text, &l.outcome_size) : NULL;
+    if (c->json && flags.list)
+        open_memory(&l.outcomes);
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_traces_result *result = uw_traces(model, &options, diagnostics);
     int status = report(c, &l, result, diagnostics);
-    if (l.outcomes)
-        fclose(l.outcomes);
-    free(l.outcome_text);
+    if (l.outcomes.stream)
+        free(close_memory(&l.outcomes));
     uw_traces_result_free(result);
     return status;
 }
@@ -339,7 +340,7 @@ static int traces_file(const command *c, uw_diagnostics *diagnostics) {
         return reject_usage(c, "--axes chooses the threads of a picture, so it needs --svg");
     if (flags.axes && !names_two_threads(flags.axes))
         return reject_usage(c, "--axes takes the names of two different threads, such as 0.1,0.2");
-    char *axes = flags.axes ? strdup(flags.axes) : NULL;
+    char *axes = flags.axes ? must_have(strdup(flags.axes)) : NULL;
     uw_model *model = load_model(c, diagnostics);
     int status = model ? trace_model(c, model, axes, diagnostics) : reject(c, diagnostics);
     uw_model_free(model);

@@ -86,7 +86,8 @@ static void end_word(speller *s) {
     if (!s->repeats)
         return;
     UW_ROOM(s->t->pool, *text, text->count + s->strand->name_size + WORD_SUFFIXES);
-    char *at = mempcpy(text->items + text->count, s->strand->thread->name, s->strand->name_size);
+    char *at = memcpy(text->items + text->count, s->strand->thread->name, s->strand->name_size);
+    at += s->strand->name_size;
     at = s->move ? put_number(at, ':', s->move) : at;
     at = s->repeats > 1 ? put_number(at, '*', s->repeats) : at;
     *at++ = ' ';
