@@ -4,6 +4,8 @@
 #include <string.h>
 
 enum { MOST_ORIGIN_NOTES = 6, LONGEST_MESSAGE = 600 };
+/* A macro or an inline can repeat one mistake without end. */
+enum { MOST_REPEATS = 500 };
 
 static const uw_diagnostic no_memory = {.severity = UW_ERROR, .message = "out of memory"};
 
@@ -56,11 +58,11 @@ void uw_add_origin_notes(uw_arena *arena, uw_diagnostic_list *list, uw_position 
                  uw_format(arena, "in the inline '%s', called here", call->name));
 }
 
-static bool is_repeat(const uw_diagnostic_list *list, const uw_diagnostic *new) {
+static bool is_repeat(const uw_diagnostic_list *list, const uw_diagnostic *added) {
     UW_EACH (old, *list)
-        if (old->place.line == new->place.line &&
-            old->place.column == new->place.column &&strcmp(old->message, new->message) == 0 &&
-            (!old->place.file || !new->place.file || strcmp(old->place.file, new->place.file) == 0))
+        if (old->place.line == added->place.line && old->place.column == added->place.column &&
+            strcmp(old->message, added->message) == 0 &&
+            (!old->place.file || !added->place.file || strcmp(old->place.file, added->place.file) == 0))
             return true;
     return false;
 }
@@ -70,25 +72,34 @@ static void add_report(void *context) {
     uw_diagnostics *diagnostics = r->diagnostics;
     uw_arena *arena = &diagnostics->arena;
     uw_position shown = uw_position_shown(r->at);
-    uw_diagnostic new = {r->severity, uw_position_place(arena, shown),
-                         uw_shorten(arena, uw_vformat(arena, r->format, r->arguments), LONGEST_MESSAGE)};
+    uw_diagnostic added = {r->severity, uw_position_place(arena, shown),
+                           uw_shorten(arena, uw_vformat(arena, r->format, r->arguments), LONGEST_MESSAGE)};
     if (r->path)
-        new.place.file = uw_copy(arena, r->path, strlen(r->path));
-    if (is_repeat(&diagnostics->list, &new))
+        added.place.file = uw_copy(arena, r->path, strlen(r->path));
+    if (is_repeat(&diagnostics->list, &added))
         return;
-    UW_PUSH(arena, diagnostics->list, new);
+    UW_PUSH(arena, diagnostics->list, added);
     uw_add_origin_notes(arena, &diagnostics->list, r->at);
     if (shown.source && shown.source->included_at.source)
         add_note(arena, &diagnostics->list, shown.source->included_at, "in the file included here");
     if (r->severity == UW_ERROR && ++diagnostics->listed_errors == UW_MAX_ERRORS)
         add_note(arena, &diagnostics->list, (uw_position){0}, "further errors are not listed");
+    if (r->severity != UW_ERROR && ++diagnostics->listed_warnings == UW_MAX_WARNINGS)
+        add_note(arena, &diagnostics->list, (uw_position){0}, "further warnings are not listed");
+}
+
+bool uw_wants_more(const uw_diagnostics *diagnostics, uw_severity severity) {
+    if (severity == UW_ERROR)
+        return diagnostics->listed_errors < UW_MAX_ERRORS && diagnostics->errors < MOST_REPEATS;
+    return diagnostics->listed_warnings < UW_MAX_WARNINGS && diagnostics->warnings < MOST_REPEATS;
 }
 
 static void submit(report *r, va_list arguments) {
     uw_diagnostics *diagnostics = r->diagnostics;
+    bool is_wanted = uw_wants_more(diagnostics, r->severity);
     diagnostics->errors += r->severity == UW_ERROR;
-    if (r->severity == UW_ERROR ? diagnostics->listed_errors >= UW_MAX_ERRORS
-                                : diagnostics->warnings++ >= UW_MAX_WARNINGS)
+    diagnostics->warnings += r->severity != UW_ERROR;
+    if (!is_wanted)
         return;
     va_copy(r->arguments, arguments);
     if (!uw_arena_try(&diagnostics->arena, add_report, r))

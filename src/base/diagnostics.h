@@ -5,7 +5,7 @@
 
 #include "base/source.h"
 
-enum { UW_MAX_ERRORS = 20, UW_MAX_WARNINGS = 20 };
+enum { UW_MAX_ERRORS = 20, UW_MAX_WARNINGS = 20 }; /* that are listed */
 
 typedef UW_LIST(uw_diagnostic) uw_diagnostic_list;
 
@@ -13,7 +13,7 @@ struct uw_diagnostics {
     uw_arena arena;
     uw_diagnostic_list list;
     uint32_t errors, warnings; /* repeats and those past the limits count too */
-    uint32_t listed_errors;
+    uint32_t listed_errors, listed_warnings;
     bool out_of_memory;
 };
 
@@ -26,6 +26,9 @@ void uw_warning(uw_diagnostics *diagnostics, uw_position at, const char *format,
 /* An error about a whole file, or about none if `path` is NULL. */
 void uw_file_error(uw_diagnostics *diagnostics, const char *path, const char *format, ...) UW_PRINTF(3);
 void uw_out_of_memory(uw_diagnostics *diagnostics);
+
+/* Whether another of that kind would still be listed, and so is worth looking for and wording. */
+bool uw_wants_more(const uw_diagnostics *diagnostics, uw_severity severity);
 
 /* Runs `job` under uw_arena_try, and returns whether it ended without adding an error.
  * A job that leaves early with no error of its own has run out of memory. */

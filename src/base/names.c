@@ -62,9 +62,12 @@ void uw_suggest(uw_suggestion *suggestion, const char *candidate) {
     if (wanted_size > LONGEST_SUGGESTED || size > LONGEST_SUGGESTED ||
         strcmp(candidate, suggestion->wanted) == 0)
         return;
+    size_t longer = size > wanted_size ? size : wanted_size;
+    size_t too_far = smaller(longer / 3 + 1, suggestion->best ? suggestion->distance : SIZE_MAX);
+    if (longer - smaller(size, wanted_size) >= too_far)
+        return;
     size_t distance = edit_distance(suggestion->wanted, wanted_size, candidate, size);
-    if (distance * 3 <= (size > wanted_size ? size : wanted_size) &&
-        (!suggestion->best || distance < suggestion->distance)) {
+    if (distance < too_far) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

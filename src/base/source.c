@@ -8,6 +8,13 @@ static bool continues_character(char byte) {
     return ((uint8_t)byte & 0xc0) == 0x80;
 }
 
+uint32_t uw_code_point(const char *bytes, size_t length) {
+    uint32_t code_point = (uint8_t)bytes[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
+    for (size_t i = 1; i < length; i++)
+        code_point = code_point << 6 | ((uint8_t)bytes[i] & 0x3fU);
+    return code_point;
+}
+
 size_t uw_utf8_length(const char *bytes, size_t size) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     uint8_t lead = (uint8_t)bytes[0];
@@ -16,12 +23,10 @@ size_t uw_utf8_length(const char *bytes, size_t size) {
     size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
     if (length == 0 || length > size)
         return 0;
-    uint32_t code_point = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
+    for (size_t i = 1; i < length; i++)
         if (!continues_character(bytes[i]))
             return 0;
-        code_point = code_point << 6 | ((uint8_t)bytes[i] & 0x3fU);
-    }
+    uint32_t code_point = uw_code_point(bytes, length);
     bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
     return code_point < least[length] || code_point > 0x10ffff || surrogate ? 0 : length;
 }
@@ -32,6 +37,18 @@ const char *uw_shorten(uw_arena *arena, const char *string, size_t most) {
         if (!continues_character(string[i]) && characters++ == most)
             return uw_format(arena, "%.*s...", (int)i, string);
     return string;
+}
+
+/* Soft hyphens, zero-width spaces, marks of direction and byte-order marks come with pasted or joined text.
+ * Nobody sees them, so the text is read without them. */
+static bool is_invisible(uint32_t c) {
+    return c == 0xad || c == 0x200b || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
+           c == 0x2060 || (c >= 0x2066 && c <= 0x2069) || c == 0xfeff;
+}
+
+static void add_if_visible(uw_text *text, uint32_t code_point) {
+    if (!is_invisible(code_point))
+        uw_text_code_point(text, code_point);
 }
 
 static void decode_utf16(uw_text *text, const uint8_t *bytes, size_t size) {
@@ -45,18 +62,28 @@ static void decode_utf16(uw_text *text, const uint8_t *bytes, size_t size) {
         } else if ((unit & 0xf800) == 0xd800) {
             unit = REPLACEMENT_CHARACTER;
         }
-        uw_text_code_point(text, unit);
+        add_if_visible(text, unit);
     }
 }
 
-static void decode_utf8_or_latin1(uw_text *text, const char *bytes, size_t size) {
-    size_t copied = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t i = copied; i < size;) {
+/* It is Latin-1, with quotes, dashes and a few letters in place of the control codes from 0x80. */
+static uint32_t from_windows_1252(uint8_t byte) {
+    static const uint16_t specials[] = {0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021,
+                                        0x2c6,  0x2030, 0x160,  0x2039, 0x152,  0x8d,   0x17d,  0x8f,
+                                        0x90,   0x2018, 0x2019, 0x201c, 0x201d, 0x2022, 0x2013, 0x2014,
+                                        0x2dc,  0x2122, 0x161,  0x203a, 0x153,  0x9d,   0x17e,  0x178};
+    return byte - 0x80U < UW_COUNT(specials) ? specials[byte - 0x80] : byte;
+}
+
+static void decode_bytes(uw_text *text, const char *bytes, size_t size) {
+    size_t copied = 0;
+    for (size_t i = 0; i < size;) {
         size_t length = uw_utf8_length(bytes + i, size - i);
-        if (length == 0) {
+        if (length == 0 || (length > 1 && is_invisible(uw_code_point(bytes + i, length)))) {
             uw_text_append(text, bytes + copied, i - copied);
-            uw_text_code_point(text, (uint8_t)bytes[i]);
-            copied = ++i;
+            if (length == 0)
+                add_if_visible(text, from_windows_1252((uint8_t)bytes[i++]));
+            copied = i + length;
         }
         i += length;
     }
@@ -66,7 +93,7 @@ static void decode_utf8_or_latin1(uw_text *text, const char *bytes, size_t size)
 /* Rewrites the line ends in place, and notes where each line starts. */
 static void split_lines(uw_arena *arena, uw_source *source, char *text, size_t size) {
     uint32_t kept = 0;
-    UW_PUSH(arena, source->line_starts, 0);
+    uint32_t lines = 1;
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '\r') {
             /* A CRLF file that was converted once more has CR CR LF. */
@@ -74,12 +101,16 @@ static void split_lines(uw_arena *arena, uw_source *source, char *text, size_t s
             text[i] = '\n';
         }
         text[kept++] = text[i];
-        if (text[i] == '\n')
-            UW_PUSH(arena, source->line_starts, kept);
+        lines += text[i] == '\n';
     }
     text[kept] = '\0';
     source->text = text;
     source->size = kept;
+    source->line_starts.items = UW_NEW_ARRAY(arena, uint32_t, lines);
+    source->line_starts.count = 1;
+    for (uint32_t i = 0; i < kept; i++)
+        if (text[i] == '\n')
+            source->line_starts.items[source->line_starts.count++] = i + 1;
 }
 
 static uint32_t count_characters(const char *bytes, size_t size) {
@@ -103,12 +134,11 @@ uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, s
     source->path = uw_copy(arena, path, strlen(path));
     source->raw = uw_copy(arena, bytes, size);
     source->raw_size = size;
-    uw_text text = {.arena = arena};
-    uw_text_add(&text, "");
+    uw_text text = {.arena = arena, .bytes = uw_alloc(arena, size + 1, 1), .capacity = size + 1};
     if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
         decode_utf16(&text, (const uint8_t *)source->raw, size);
     else
-        decode_utf8_or_latin1(&text, source->raw, size);
+        decode_bytes(&text, source->raw, size);
     split_lines(arena, source, text.bytes, text.size);
     count_by_blocks(arena, source);
     return source;

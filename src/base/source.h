@@ -5,7 +5,12 @@
 #include "base/arena.h"
 #include "unweave.h"
 
-enum { UW_MAX_SOURCE_SIZE = 32 << 20 };
+enum {
+    UW_MAX_SOURCE_SIZE = 32 << 20,
+    UW_MAX_INPUT_SIZE = 64 << 20 /* a model's files, their paths, its -D and -I, and its formula */
+};
+
+enum { UW_LONGEST_CHARACTER = 4 }; /* bytes of UTF-8 */
 
 typedef struct uw_source uw_source;
 typedef struct uw_expansion uw_expansion;
@@ -36,11 +41,14 @@ struct uw_source {
 
 typedef UW_LIST(uw_source *) uw_source_list;
 
-/* Takes UTF-8, UTF-16 with a byte-order mark, and Latin-1; and any kind of line end. It copies its input. */
+/* Takes UTF-8, UTF-16 with a byte-order mark, and Windows-1252 or Latin-1; and any kind of line end. It
+ * copies its input, and leaves characters that have no width out of the text. */
 uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, size_t size);
 
 /* The length of the valid UTF-8 character that starts the `size` bytes, or 0. */
 size_t uw_utf8_length(const char *bytes, size_t size);
+/* The number of a valid character of that length. */
+uint32_t uw_code_point(const char *bytes, size_t length);
 /* At most `most` characters of `string`, with "..." if it was longer. */
 const char *uw_shorten(uw_arena *arena, const char *string, size_t most);
 

@@ -8,16 +8,33 @@ uw_cursor uw_cursor_new(uw_model *model, uw_diagnostics *diagnostics) {
     return (uw_cursor){.model = model, .arena = &model->arena, .diagnostics = diagnostics};
 }
 
-uw_token_list uw_tokens_open(uw_arena *arena) {
-    uw_token_list tokens = {0};
-    UW_PUSH(arena, tokens, nothing);
+uw_token_list uw_tokens_open_for(uw_arena *arena, uint32_t count) {
+    uw_token_list tokens = {UW_NEW_ARRAY(arena, uw_token, count + 2), 1, count + 2};
+    tokens.items[0] = nothing;
     return tokens;
+}
+
+uw_token_list uw_tokens_open(uw_arena *arena) {
+    return uw_tokens_open_for(arena, 0);
 }
 
 const uw_token *uw_tokens_close(uw_arena *arena, uw_token_list *tokens, uw_position end) {
     end.macro = NULL;
     UW_PUSH(arena, *tokens, (uw_token){.kind = UW_TOKEN_END, .text = "", .at = end, .starts_line = true});
     return tokens->items + 1;
+}
+
+const uw_token *uw_scan_all(uw_cursor *cursor, const uw_lexicon *lexicon, const uw_source *source) {
+    uw_scanner scanner = {cursor->arena, lexicon, source, 0};
+    uw_token_list tokens = uw_tokens_open(cursor->arena);
+    for (;;) {
+        uw_token token = uw_scan(&scanner);
+        if (token.kind == UW_TOKEN_END)
+            return uw_tokens_close(cursor->arena, &tokens, token.at);
+        if (tokens.count > UW_MAX_TOKENS)
+            uw_refuse(cursor, token.at, "this text has more than %d tokens", UW_MAX_TOKENS);
+        UW_PUSH(cursor->arena, tokens, token);
+    }
 }
 
 const uw_token *uw_peek(const uw_cursor *cursor) {
@@ -71,6 +88,11 @@ const uw_token *uw_expect_name(uw_cursor *cursor, const char *what, const char *
     return uw_take(cursor);
 }
 
+static const char *quotable(const uw_cursor *cursor, const uw_token *token) {
+    enum { LONGEST_QUOTED = 40 };
+    return uw_shorten(cursor->arena, token->text, LONGEST_QUOTED);
+}
+
 uint64_t uw_take_number(uw_cursor *cursor, uint64_t most) {
     if (uw_peek(cursor)->kind != UW_TOKEN_NUMBER)
         uw_expected(cursor, "a number");
@@ -79,11 +101,12 @@ uint64_t uw_take_number(uw_cursor *cursor, uint64_t most) {
     for (const char *at = token->text; *at; at++) {
         uint64_t digit = (uint64_t)(*at - '0');
         if (digit > 9) {
-            uw_complain(cursor, token->at, "'%s' is not a decimal number", token->text);
+            uw_complain(cursor, token->at, "'%s' is not a decimal number", quotable(cursor, token));
             return 1;
         }
         if (digit > most || number > (most - digit) / 10) {
-            uw_complain(cursor, token->at, "%s is too large; the most is %" PRIu64, token->text, most);
+            uw_complain(cursor, token->at, "%s is too large; the most is %" PRIu64, quotable(cursor, token),
+                        most);
             return 1;
         }
         number = number * 10 + digit;
@@ -92,7 +115,7 @@ uint64_t uw_take_number(uw_cursor *cursor, uint64_t most) {
 }
 
 static void stop_if_enough(uw_cursor *cursor) {
-    if (cursor->diagnostics->listed_errors >= UW_MAX_ERRORS)
+    if (!uw_wants_more(cursor->diagnostics, UW_ERROR))
         uw_arena_escape(cursor->arena);
 }
 
@@ -116,8 +139,7 @@ void uw_expected(uw_cursor *cursor, const char *what) {
     if (cursor->at->kind == UW_TOKEN_END)
         uw_syntax_error(cursor, "expected %s, but the text ends here", what);
     else
-        uw_syntax_error(cursor, "expected %s, but found '%s'", what,
-                        uw_shorten(cursor->arena, cursor->at->text, 40));
+        uw_syntax_error(cursor, "expected %s, but found '%s'", what, quotable(cursor, cursor->at));
 }
 
 void uw_complain(uw_cursor *cursor, uw_position at, const char *format, ...) {
@@ -142,6 +164,9 @@ void uw_recover(uw_cursor *cursor, const uw_brackets *brackets, const uw_token *
     cursor->lost = false;
     const uw_token *error = cursor->at;
     unsigned depth = 0;
+    cursor->skimmed += (uint64_t)(error - start);
+    if (cursor->skimmed > UW_MAX_TOKENS) /* Each statement around an error goes over its text again. */
+        uw_arena_escape(cursor->arena);
     /* Brackets that the broken statement itself opened are still open. */
     for (const uw_token *token = start; token < error; token++) {
         if (uw_is_one_of(token->text, brackets->openers))
@@ -166,10 +191,17 @@ void uw_recover(uw_cursor *cursor, const uw_brackets *brackets, const uw_token *
 void uw_enter(uw_cursor *cursor) {
     if (++cursor->nesting > UW_MAX_NESTING)
         uw_refuse(cursor, cursor->at->at, "this is nested more than %d deep", UW_MAX_NESTING);
+    cursor->deepest = cursor->nesting > cursor->deepest ? cursor->nesting : cursor->deepest;
 }
 
 void uw_leave(uw_cursor *cursor) {
     cursor->nesting--;
+}
+
+void uw_count_made(uw_cursor *cursor, uw_position at, uint64_t tokens, const char *what) {
+    if (tokens > UW_MAX_TOKENS - cursor->made)
+        uw_refuse(cursor, at, "%s expand to more than %d tokens", what, UW_MAX_TOKENS);
+    cursor->made += tokens;
 }
 
 uw_position uw_span_from(const uw_cursor *cursor, const uw_token *first) {

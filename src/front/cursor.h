@@ -19,13 +19,19 @@ typedef struct {
     const uw_token *at; /* a token comes before the first, and a UW_TOKEN_END after the last */
     const uw_token *last_error;
     bool lost;
-    unsigned nesting;
+    unsigned nesting, deepest; /* the most that `nesting` has been, since it was last set */
+    uint64_t made;             /* see uw_count_made */
+    uint64_t skimmed;          /* tokens that recovery has looked at */
 } uw_cursor;
 
 uw_cursor uw_cursor_new(uw_model *model, uw_diagnostics *diagnostics);
 /* An empty token list with its leading guard, and the guard at its end. */
 uw_token_list uw_tokens_open(uw_arena *arena);
+uw_token_list uw_tokens_open_for(uw_arena *arena, uint32_t count);
 const uw_token *uw_tokens_close(uw_arena *arena, uw_token_list *tokens, uw_position end);
+
+/* All the tokens of a text, between those guards. */
+const uw_token *uw_scan_all(uw_cursor *cursor, const uw_lexicon *lexicon, const uw_source *source);
 
 const uw_token *uw_peek(const uw_cursor *cursor);
 /* The token `distance` further on, or the end. */
@@ -61,6 +67,8 @@ void uw_recover(uw_cursor *cursor, const uw_brackets *brackets, const uw_token *
 
 void uw_enter(uw_cursor *cursor);
 void uw_leave(uw_cursor *cursor);
+/* Counts what a short text stands for against UW_MAX_TOKENS. `what` is a plural: "the inlines". */
+void uw_count_made(uw_cursor *cursor, uw_position at, uint64_t tokens, const char *what);
 
 /* From `first` to the token last taken. */
 uw_position uw_span_from(const uw_cursor *cursor, const uw_token *first);

@@ -12,8 +12,9 @@ void uw_load_pv(uw_model *model, uw_diagnostics *diagnostics);
 /* The text of `inputs.formula`, which must be there. */
 const uw_source *uw_formula_source(uw_model *model);
 
-/* Reads a file into the model's sources. On failure returns NULL, and `problem` says why. */
-uw_source *uw_add_source_file(uw_model *model, const char *path, const char **problem);
+/* Reads a regular file into the model's sources. On failure returns NULL, and `problem` says why, or is NULL
+ * if nothing has that path. */
+uw_source *uw_add_included_file(uw_model *model, const char *path, const char **problem);
 /* The options with which those inputs were loaded. */
 uw_load_options uw_options_of(const uw_inputs *inputs);
 /* Loads a model from a copy of inputs that were saved with a trail. Only their raw bytes are needed. */

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/names.h"
@@ -16,12 +17,27 @@ typedef struct {
     const char *formula;
 } loading;
 
+/* Returns NULL, or why the model cannot have that much more input. */
+static const char *count_input(uw_model *model, size_t size) {
+    enum { COST_OF_AN_ITEM = 64 }; /* so that empty ones cannot be without number */
+    model->inputs.size += size + COST_OF_AN_ITEM;
+    if (model->inputs.size <= UW_MAX_INPUT_SIZE)
+        return NULL;
+    return uw_format(&model->arena, "the model's files and options come to more than %d MB",
+                     UW_MAX_INPUT_SIZE >> 20);
+}
+
+static const char *count_file(uw_model *model, const char *path, uint64_t size) {
+    if (size > UW_MAX_SOURCE_SIZE)
+        return uw_format(&model->arena, "it is larger than %d MB", UW_MAX_SOURCE_SIZE >> 20);
+    return count_input(model, strlen(path) + (size_t)size);
+}
+
 static uw_source *add_source(uw_model *model, const char *path, const char *bytes, size_t size,
                              const char **problem) {
-    if (size > UW_MAX_SOURCE_SIZE) {
-        *problem = uw_format(&model->arena, "it is larger than %d MB", UW_MAX_SOURCE_SIZE >> 20);
+    *problem = count_file(model, path, size);
+    if (*problem)
         return NULL;
-    }
     uw_source *source = uw_source_new(&model->arena, path, bytes, size);
     if (strlen(source->text) != source->size) {
         *problem = "it holds zero bytes, so it is not text (UTF-16 needs a byte-order mark)";
@@ -31,30 +47,75 @@ static uw_source *add_source(uw_model *model, const char *path, const char *byte
     return source;
 }
 
-uw_source *uw_add_source_file(uw_model *model, const char *path, const char **problem) {
-    uw_text text = {.arena = &model->arena};
-    int error = uw_file_read(path, UW_MAX_SOURCE_SIZE, &text);
-    if (error && error != EFBIG) {
-        *problem = strerror(error);
+/* `expected` is the file's size, if that is known. */
+static uw_source *read_source(uw_model *model, const char *path, uint64_t expected, const char **problem) {
+    if (expected > UW_MAX_SOURCE_SIZE) {
+        *problem = count_file(model, path, expected);
         return NULL;
     }
-    return add_source(model, path, uw_text_string(&text), error ? SIZE_MAX : text.size, problem);
+    size_t room = (size_t)expected + 1;
+    uw_text text = {.arena = &model->arena, .bytes = uw_alloc(&model->arena, room, 1), .capacity = room};
+    int error = uw_file_read(path, UW_MAX_SOURCE_SIZE, &text);
+    if (!error)
+        return add_source(model, path, text.bytes, text.size, problem);
+    *problem = error == EFBIG ? count_file(model, path, UINT64_MAX) : strerror(error);
+    return NULL;
 }
 
-static void copy_strings(uw_arena *arena, uw_string_list *list, const char *const *strings, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        UW_PUSH(arena, *list, uw_copy(arena, strings[i], strlen(strings[i])));
-}
-
-static const char *gather_sources(loading *l) {
-    const char *problem = NULL;
-    if (l->saved)
-        UW_EACH (source, *l->saved)
-            add_source(l->model, (*source)->path, (*source)->raw, (*source)->raw_size, &problem);
-    else if (l->text)
-        add_source(l->model, l->path, l->text, l->size, &problem);
+uw_source *uw_add_included_file(uw_model *model, const char *path, const char **problem) {
+    struct stat status;
+    *problem = NULL;
+    if (stat(path, &status) != 0)
+        *problem = errno == ENOENT || errno == ENOTDIR ? NULL : strerror(errno);
+    else if (!S_ISREG(status.st_mode))
+        *problem = S_ISDIR(status.st_mode) ? "it is a folder, not a regular file"
+                                           : "it is a device or a pipe, not a regular file";
+    else if (status.st_size ==
+             0) /* The kernel's own files say so too, and reading some of them never ends. */
+        return add_source(model, path, "", 0, problem);
     else
-        uw_add_source_file(l->model, l->path, &problem);
+        return read_source(model, path, (uint64_t)status.st_size, problem);
+    return NULL;
+}
+
+static const char *copy_strings(uw_model *model, uw_string_list *list, const char *const *strings,
+                                size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char *problem = count_input(model, strlen(strings[i]));
+        if (problem)
+            return problem;
+        UW_PUSH(&model->arena, *list, uw_copy(&model->arena, strings[i], strlen(strings[i])));
+    }
+    return NULL;
+}
+
+static const char *gather_options(const loading *l) {
+    uw_inputs *inputs = &l->model->inputs;
+    const uw_load_options *options = &l->options;
+    const char *problem = copy_strings(l->model, &inputs->defines, options->defines, options->define_count);
+    if (!problem)
+        problem =
+            copy_strings(l->model, &inputs->include_dirs, options->include_dirs, options->include_dir_count);
+    if (!problem && l->formula)
+        problem = count_input(l->model, strlen(l->formula));
+    if (!problem && l->formula)
+        inputs->formula = uw_copy(&l->model->arena, l->formula, strlen(l->formula));
+    return problem;
+}
+
+static const char *gather_sources(const loading *l) {
+    const char *problem = NULL;
+    struct stat status;
+    if (l->saved) {
+        UW_EACH (source, *l->saved)
+            if (!problem)
+                add_source(l->model, (*source)->path, (*source)->raw, (*source)->raw_size, &problem);
+    } else if (l->text) {
+        add_source(l->model, l->path, l->text, l->size, &problem);
+    } else {
+        bool has_size = stat(l->path, &status) == 0 && S_ISREG(status.st_mode);
+        read_source(l->model, l->path, has_size ? (uint64_t)status.st_size : 0, &problem);
+    }
     return problem;
 }
 
@@ -66,15 +127,13 @@ static bool has_extension(const char *path, const char *extension) {
 static void load(void *context) {
     loading *l = context;
     uw_inputs *inputs = &l->model->inputs;
-    const char *problem = gather_sources(l);
+    const char *problem = gather_options(l);
+    if (!problem)
+        problem = gather_sources(l);
     if (problem) {
         uw_file_error(l->diagnostics, l->path, "cannot read this file: %s", problem);
         return;
     }
-    copy_strings(&l->model->arena, &inputs->defines, l->options.defines, l->options.define_count);
-    copy_strings(&l->model->arena, &inputs->include_dirs, l->options.include_dirs,
-                 l->options.include_dir_count);
-    inputs->formula = l->formula ? uw_copy(&l->model->arena, l->formula, strlen(l->formula)) : NULL;
     inputs->language = l->options.language              ? l->options.language
                        : has_extension(l->path, ".par") ? UW_LANGUAGE_PAR
                        : has_extension(l->path, ".pv")  ? UW_LANGUAGE_PV

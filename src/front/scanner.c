@@ -1,8 +1,13 @@
 #include "front/scanner.h"
 
 #include "base/names.h"
+#include "front/typeset.h"
 
-enum { LONGEST_STATEMENT_TEXT = 160 };
+enum {
+    LONGEST_STATEMENT_TEXT = 160, /* characters */
+    MOST_STATEMENT_BYTES = UW_LONGEST_CHARACTER * (LONGEST_STATEMENT_TEXT + 1),
+    LONGEST_SPAN_READ = 4096
+};
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -12,17 +17,16 @@ static bool is_name_character(char c) {
     return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
+/* The size of the character at `at`, if it is not ASCII and passes the test; else 0. */
+static uint32_t wide_size(const char *at, bool (*test)(uint32_t code_point)) {
+    size_t length = (uint8_t)*at >= 0x80 ? uw_utf8_length(at, UW_LONGEST_CHARACTER) : 0;
+    return length && test(uw_code_point(at, length)) ? (uint32_t)length : 0;
+}
+
 static uint32_t blank_size(const char *at) {
-    /* No-break, thin, zero-width and ideographic spaces, and a stray byte-order mark. */
-    static const char *const wide[] = {"\xc2\xa0",     "\xe2\x80\xaf", "\xe2\x80\x87",
-                                       "\xe2\x80\x89", "\xe2\x80\x82", "\xe2\x80\x83",
-                                       "\xe2\x80\x8b", "\xe3\x80\x80", "\xef\xbb\xbf"};
     if (*at == ' ' || *at == '\t' || *at == '\f' || *at == '\v' || *at == '\x1a')
         return 1;
-    for (size_t i = 0; (uint8_t)*at >= 0x80 && i < UW_COUNT(wide); i++)
-        if (uw_starts_with(at, wide[i]))
-            return (uint32_t)strlen(wide[i]);
-    return 0;
+    return wide_size(at, uw_is_wide_blank);
 }
 
 /* The size of a backslash that joins two lines, with its line end; or 0. */
@@ -57,27 +61,34 @@ static const char *skip_blanks(const uw_scanner *scanner, const char *at, uw_tok
     }
 }
 
-/* The size of the quoted text at `start`, or 0 if its line ends first. */
-static uint32_t quoted_size(const char *start) {
+/* A quote that is not closed takes the rest of its line, as in C. */
+static uw_token_kind scan_quoted(const char *start, uint32_t *size) {
     const char *at = start + 1;
-    for (; *at != *start; at++) {
-        if (*at == '\0' || *at == '\n')
-            return 0;
+    for (; *at != *start && *at != '\0' && *at != '\n'; at++)
         at += at[0] == '\\' && at[1] != '\0';
+    *size = (uint32_t)(at - start) + (*at == *start);
+    return *at != *start ? UW_TOKEN_BAD : *start == '"' ? UW_TOKEN_STRING : UW_TOKEN_CHARACTER;
+}
+
+/* A word with a letter that is not ASCII is one bad token, so that its parts cause no errors of their own. */
+static uw_token_kind scan_word(const char *at, uint32_t *size) {
+    uw_token_kind kind = is_digit(*at) ? UW_TOKEN_NUMBER : UW_TOKEN_NAME;
+    for (;;) {
+        while (is_name_character(at[*size]))
+            ++*size;
+        uint32_t letter = wide_size(at + *size, uw_is_wide_letter);
+        if (!letter)
+            return kind;
+        *size += letter;
+        kind = UW_TOKEN_BAD;
     }
-    return (uint32_t)(at + 1 - start);
 }
 
 static uw_token_kind classify(const uw_scanner *scanner, const char *at, uint32_t left, uint32_t *size) {
-    if (is_name_character(*at)) {
-        while (is_name_character(at[*size]))
-            ++*size;
-        return is_digit(*at) ? UW_TOKEN_NUMBER : UW_TOKEN_NAME;
-    }
-    if ((*at == '"' || (*at == '\'' && scanner->lexicon->c_like)) && quoted_size(at)) {
-        *size = quoted_size(at);
-        return *at == '"' ? UW_TOKEN_STRING : UW_TOKEN_CHARACTER;
-    }
+    if (is_name_character(*at) || wide_size(at, uw_is_wide_letter))
+        return scan_word(at, size);
+    if (*at == '"' || (*at == '\'' && scanner->lexicon->c_like))
+        return scan_quoted(at, size);
     if (at[0] == '/' && at[1] == '*') {
         *size = 2;
         return UW_TOKEN_BAD;
@@ -105,26 +116,22 @@ uw_token uw_scan(uw_scanner *scanner) {
         return token;
     }
     token.kind = classify(scanner, at, source->size - token.at.offset, &token.at.size);
+    token.kind = token.at.size > UW_MAX_TOKEN_SIZE ? UW_TOKEN_BAD : token.kind;
     token.text = uw_copy(scanner->arena, at, token.at.size);
     scanner->offset = uw_token_is(&token, "/*") ? source->size : token.at.offset + token.at.size;
     return token;
 }
 
 const char *uw_token_complaint(uw_arena *arena, const uw_token *token) {
-    static const char *const curly[] = {"\u201c", "\u201d", "\u2018", "\u2019", "\u201e", NULL};
-    static const char *const dashes[] = {"\u2013", "\u2014", "\u2212", NULL};
     const char *text = token->text;
+    if (strlen(text) > UW_MAX_TOKEN_SIZE)
+        return uw_format(arena, "this %s is longer than %d KB", is_name_character(*text) ? "word" : "string",
+                         UW_MAX_TOKEN_SIZE >> 10);
     if (uw_token_is(token, "/*"))
         return "this comment is never closed";
     if (*text == '"' || *text == '\'')
-        return "this quote is not closed on its line";
-    if (uw_is_one_of(text, curly))
-        return uw_format(arena, "%s is a curly quote; type a straight one", text);
-    if (uw_is_one_of(text, dashes))
-        return uw_format(arena, "%s is a typeset dash; type a plain '-'", text);
-    if ((uint8_t)*text < ' ' || *text == '\x7f')
-        return uw_format(arena, "unexpected control character (byte %d)", *text);
-    return uw_format(arena, "unexpected character '%s'", text);
+        return uw_format(arena, "this quote is not closed on its line%s", uw_curly_quote_hint(arena, text));
+    return uw_character_complaint(arena, text);
 }
 
 const char *uw_token_unquote(uw_arena *arena, const uw_token *token) {
@@ -147,11 +154,14 @@ const char *uw_token_unquote(uw_arena *arena, const uw_token *token) {
 
 static void add_on_one_line(uw_text *text, uw_position span) {
     const char *bytes = span.source->text + span.offset;
-    for (uint32_t i = 0; i < span.size && text->size < 4 * (size_t)LONGEST_STATEMENT_TEXT; i++) {
-        if (!strchr(" \t\n", bytes[i]))
-            uw_text_append(text, &bytes[i], 1);
+    for (uint32_t i = 0; i < span.size && i < LONGEST_SPAN_READ && text->size < MOST_STATEMENT_BYTES;) {
+        uint32_t blank = bytes[i] == '\n' ? 1 : blank_size(bytes + i);
+        uint32_t size = blank ? blank : (uint32_t)uw_utf8_length(bytes + i, UW_LONGEST_CHARACTER);
+        if (!blank)
+            uw_text_append(text, bytes + i, size);
         else if (text->size && text->bytes[text->size - 1] != ' ')
             uw_text_add(text, " ");
+        i += size;
     }
 }
 
@@ -170,7 +180,7 @@ const char *uw_tokens_text(uw_arena *arena, const uw_token *first, const uw_toke
             add_on_one_line(&text, macro->use);
             token = after - 1;
         } else {
-            uw_text_add(&text, token->text);
+            uw_text_append(&text, token->text, strnlen(token->text, MOST_STATEMENT_BYTES));
         }
     }
     return uw_shorten(arena, uw_text_string(&text), LONGEST_STATEMENT_TEXT);

@@ -7,7 +7,11 @@
 
 #include "base/source.h"
 
-enum { UW_MAX_TOKENS = 4000000 }; /* made in all, by scanning or by expanding macros and inlines */
+enum {
+    UW_MAX_TOKENS = 4000000, /* made in all, by scanning or by expanding macros; and again by the parser */
+    UW_MAX_TEXT_MADE = 256 << 20, /* bytes in those */
+    UW_MAX_TOKEN_SIZE = 1 << 16
+};
 
 typedef enum {
     UW_TOKEN_END,

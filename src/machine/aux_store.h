@@ -1,7 +1,7 @@
 /* aux_store.h: the auxiliary store, packed: all that an annotated run has lost, and its inverse needs.
  *
  * It is two stacks. One holds bits. The other holds numbers, seven bits to a byte, to be read from the top:
- * low bits first, and a byte's top bit says that more lie below. undo.c says what the numbers mean. */
+ * low bits first, and a byte's top bit says that more lie below. records.h says what the numbers mean. */
 #ifndef UW_AUX_STORE_H
 #define UW_AUX_STORE_H
 

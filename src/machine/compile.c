@@ -395,6 +395,7 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
                      .model = model,
                      .layout = &program->layout,
                      .options = options,
+                     .diagnostics = diagnostics,
                      .constants = program->constants,
                      .constant_end = UW_FIRST_CONSTANT,
                      .assigned = UW_NEW_ARRAY(arena, bool, model->variables.count)};

@@ -8,7 +8,7 @@ enum { ANYWHERE = UW_ZERO };
 static uw_register compile(uw_compiler *c, const uw_expr *expr, uw_register wanted);
 
 static bool is_constant(const uw_compiler *c, const uw_expr *expr, int64_t *value) {
-    return uw_fold(expr, c->model->arithmetic, false, value);
+    return !expr->varies && uw_fold(expr, c->model->arithmetic, false, value);
 }
 
 static bool is_forgotten(const uw_compiler *c, const uw_expr *place) {
@@ -236,7 +236,7 @@ static bool compile_short_assignment(uw_compiler *c, const uw_expr *place, const
     return true;
 }
 
-static bool reads_variable(const uw_expr *expr, void *place) {
+static bool is_that_variable(const uw_expr *expr, void *place) {
     return same_variable(expr, place);
 }
 
@@ -244,7 +244,7 @@ void uw_compile_assignment(uw_compiler *c, const uw_expr *place, const uw_expr *
     if (compile_short_assignment(c, place, value))
         return;
     /* A forgotten counter may count on from nonsense, as long as nothing else looks at the result. */
-    if (place->kind == UW_EXPR_VARIABLE && uw_expr_find(value, reads_variable, (void *)place) &&
+    if (place->kind == UW_EXPR_VARIABLE && uw_expr_find(value, is_that_variable, (void *)place) &&
         !uw_can_fail(c->model, value))
         c->unchecked = place->variable;
     uw_compile_store(c, place, uw_compile_value(c, value));

@@ -6,13 +6,6 @@
 #include "machine/compiler.h"
 #include "machine/records.h"
 
-static bool same_expr(const uw_expr *a, const uw_expr *b) {
-    if (!a || !b)
-        return a == b;
-    return a->kind == b->kind && a->value == b->value && a->variable == b->variable &&
-           same_expr(a->left, b->left) && same_expr(a->right, b->right);
-}
-
 static bool may_change(const uw_expr *part, void *written) {
     return part->variable == written || (part->kind > UW_EXPR_BIT_XOR && part->kind != UW_EXPR_PID);
 }
@@ -36,9 +29,9 @@ static uw_expr *change_of(const uw_action *assign) {
     const uw_expr *value = assign->value;
     if (value->kind != UW_EXPR_ADD && value->kind != UW_EXPR_SUBTRACT && value->kind != UW_EXPR_BIT_XOR)
         return NULL;
-    uw_expr *other = same_expr(value->left, assign->target)    ? value->right
-                     : same_expr(value->right, assign->target) ? value->left
-                                                               : NULL;
+    uw_expr *other = uw_expr_equal(value->left, assign->target)    ? value->right
+                     : uw_expr_equal(value->right, assign->target) ? value->left
+                                                                   : NULL;
     return other && outlasts(other, assign->target) ? other : NULL;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     const uw_model *model;
     const uw_layout *layout;
     uw_compile_options options;
+    uw_diagnostics *diagnostics; /* NULL for a query */
 
     UW_LIST(uw_instruction) code;
     UW_LIST(uw_site) sites;

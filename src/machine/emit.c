@@ -114,9 +114,12 @@ void uw_link(uw_compiler *c) {
 uw_register uw_new_registers(uw_compiler *c, uint32_t count) {
     uint32_t first = c->next_register;
     c->next_register += count;
-    if (c->next_register >
-        UINT16_MAX) /* Only polls nested in polls, each with thousands of fields, come here. */
+    if (c->next_register > UINT16_MAX) { /* It takes polls nested in polls, with thousands of fields. */
+        if (c->diagnostics)
+            uw_error(c->diagnostics, c->site.edge ? c->site.edge->node->at : (uw_position){0},
+                     "this statement needs more than %d values at once", UINT16_MAX);
         uw_arena_escape(c->arena);
+    }
     if (c->next_register > c->register_count)
         c->register_count = c->next_register;
     return (uw_register)first;

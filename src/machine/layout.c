@@ -9,9 +9,9 @@ typedef struct {
 } planner;
 
 static uint32_t claim(planner *p, uint64_t size) {
-    if (p->area->size + size > 2 * (uint64_t)UW_MAX_DATA_SIZE) {
+    if (p->area->size + size > UW_MAX_AREA_SIZE) {
         uw_error(p->diagnostics, p->variable->at, "with '%s', the variables here take more than %d MB",
-                 p->variable->name, 2 * UW_MAX_DATA_SIZE >> 20);
+                 p->variable->name, UW_MAX_AREA_SIZE >> 20);
         uw_arena_escape(p->arena);
     }
     p->area->size += (uint32_t)size;

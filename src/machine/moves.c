@@ -350,6 +350,5 @@ uw_status uw_make_move(uw_machine *m, const uw_move *move, int64_t value) {
         store->holder = m->holder;
     }
     uw_status status = make_move(m, move, value);
-
     return store && store->broken && !uw_fail(m, UW_FAULT_MEMORY, 0) ? UW_FAULTED : status;
 }

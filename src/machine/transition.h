@@ -17,7 +17,6 @@ typedef struct {
     uw_snapshot state;
     size_t first, next, stop, end; /* in the machine's moves */
     uint64_t within;               /* the next value of the next move's span */
-
 } uw_fork;
 
 /* All zeros but for `machine` is ready for use. */

@@ -19,7 +19,8 @@ uw_type *uw_array_type(uw_arena *arena, const uw_type *element, int64_t length) 
                       .element = element,
                       .length = (uint32_t)length,
                       .leaves = (uint32_t)length * element->leaves,
-                      .has_defaults = element->has_defaults};
+                      .has_defaults = element->has_defaults,
+                      .defaults_size = (uint64_t)length * element->defaults_size};
     return type;
 }
 
@@ -43,6 +44,10 @@ void uw_expr_adopt(uw_expr *parent, const uw_expr *child) {
 uw_expr *uw_expr_new(uw_arena *arena, uw_expr_kind kind, uw_position at, uw_expr *left, uw_expr *right) {
     uw_expr *expr = UW_NEW(arena, uw_expr);
     *expr = (uw_expr){.kind = kind, .at = at, .left = left, .right = right};
+    bool is_operator = kind >= UW_EXPR_NEGATE && kind <= UW_EXPR_CONDITIONAL;
+    bool needs_right = right && kind < UW_EXPR_AND;
+    expr->varies = is_operator ? (left && left->varies) || (needs_right && right->varies)
+                               : kind != UW_EXPR_CONSTANT && kind < UW_EXPR_STAR;
     uw_expr_adopt(expr, left);
     uw_expr_adopt(expr, right);
     return expr;
@@ -96,6 +101,18 @@ const uw_expr *uw_expr_find(const uw_expr *expr, bool (*test)(const uw_expr *par
     for (uint32_t i = 0; !found && i < expr->arguments.count; i++)
         found = uw_expr_find(expr->arguments.items[i], test, context);
     return found;
+}
+
+static bool count_part(const uw_expr *part, void *count) {
+    (void)part;
+    ++*(uint64_t *)count;
+    return false;
+}
+
+uint64_t uw_expr_size(const uw_expr *expr) {
+    uint64_t count = 0;
+    uw_expr_find(expr, count_part, &count);
+    return count;
 }
 
 static bool has_kind(const uw_expr *expr, void *kind) {

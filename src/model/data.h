@@ -2,6 +2,7 @@
 #ifndef UW_DATA_H
 #define UW_DATA_H
 
+#include "base/names.h"
 #include "base/source.h"
 
 typedef struct uw_type uw_type;
@@ -14,7 +15,8 @@ typedef UW_LIST(uw_variable *) uw_variable_list;
 typedef UW_LIST(uw_expr *) uw_expr_list;
 
 enum {
-    UW_MAX_DATA_SIZE = 16 << 20, /* bytes in one variable, in one unit's variables, or in the globals */
+    UW_MAX_DATA_SIZE = 16 << 20, /* bytes in one variable */
+    UW_MAX_AREA_SIZE = 32 << 20, /* in one unit's variables, or in the globals */
     UW_MAX_OPERANDS = 4096,      /* values in one message, call or print */
     UW_MAX_EXPR_DEPTH = 4000
 };
@@ -35,9 +37,11 @@ struct uw_type {
     const uw_type *element;
     uint32_t length;
     uw_variable_list fields;
-    uint32_t leaves;   /* scalars in all */
-    uint32_t depth;    /* of records within records */
-    bool has_defaults; /* some field, at any depth, has an initial value or a channel */
+    uw_names fields_by_name;
+    uint32_t leaves;        /* scalars in all */
+    uint32_t depth;         /* of records within records */
+    bool has_defaults;      /* some field, at any depth, has an initial value or a channel */
+    uint64_t defaults_size; /* parts of expressions that it takes to spell those out, for every element */
 };
 
 typedef struct {
@@ -147,6 +151,7 @@ struct uw_expr {
     const uw_point *point;
     const struct uw_label *label; /* that names `point` */
     bool anywhere;
+    bool varies; /* it is surely no constant; false may also mean that this is not known */
     bool primed; /* reads the second execution of a deterministic block */
 };
 
@@ -181,6 +186,8 @@ const uw_variable *uw_place_variable(const uw_expr *place);
 /* The first part of `expr`, itself included, for which `test` holds; or NULL. `expr` may be NULL. */
 const uw_expr *uw_expr_find(const uw_expr *expr, bool (*test)(const uw_expr *part, void *context),
                             void *context);
+/* The number of its parts, itself included. `expr` may be NULL. */
+uint64_t uw_expr_size(const uw_expr *expr);
 bool uw_expr_contains(const uw_expr *expr, uw_expr_kind kind);
 /* Whether they are the same, part for part. Either may be NULL. */
 bool uw_expr_equal(const uw_expr *a, const uw_expr *b);

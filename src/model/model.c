@@ -28,6 +28,17 @@ uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *
     return variable;
 }
 
+uw_variable *uw_model_add_lock(uw_model *model, const char *name, uw_position at, int64_t count) {
+    uw_type *type = uw_scalar_type(&model->arena, "semaphore", 32, true);
+    type->role = UW_ROLE_LOCK;
+    if (count)
+        type = uw_array_type(&model->arena, type, count);
+    uw_variable *lock = type ? uw_model_add_variable(model, NULL, name, at, type) : NULL;
+    if (lock)
+        lock->capacity = 1;
+    return lock;
+}
+
 uw_point *uw_model_add_point(uw_model *model, uw_unit *unit) {
     uw_point *point = UW_NEW(&model->arena, uw_point);
     *point = (uw_point){.id = model->points.count, .unit = unit};

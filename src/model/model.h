@@ -105,6 +105,7 @@ typedef struct {
     uw_string_list defines, include_dirs;
     const char *formula; /* given on the spot: the property "ltl". May be NULL. */
     bool sequential;
+    size_t size; /* of all that, against UW_MAX_INPUT_SIZE */
 } uw_inputs;
 
 struct uw_model {
@@ -139,6 +140,8 @@ struct uw_model {
 uw_unit *uw_model_add_unit(uw_model *model, uw_unit_kind kind, const char *name, uw_position at);
 uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *name, uw_position at,
                                    const uw_type *type);
+/* A global lock of capacity 1, or with `count` above 0 an array of them. NULL if that is too large. */
+uw_variable *uw_model_add_lock(uw_model *model, const char *name, uw_position at, int64_t count);
 uw_point *uw_model_add_point(uw_model *model, uw_unit *unit);
 uw_edge *uw_model_add_edge(uw_model *model, const uw_unit *unit, const uw_node *node);
 

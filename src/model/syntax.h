@@ -94,9 +94,7 @@ typedef struct uw_label {
     uw_position at;
     uw_node *node;
     const uw_unit *unit;
-    const void *scope;      /* the braces that it stands in */
-    struct uw_label *other; /* an earlier label of the same name, in other braces */
-    const uw_point *point;  /* NULL if no thread ever stands there */
+    const uw_point *point; /* NULL if no thread ever stands there */
     const uw_spelling *spelling;
     uint32_t id;
     bool watched; /* a remote reference names it */

@@ -3,17 +3,6 @@
 
 enum { MOST_CALLS = 2000 };
 
-uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count) {
-    uw_type *type = uw_scalar_type(&model->arena, "semaphore", 32, true);
-    type->role = UW_ROLE_LOCK;
-    if (count)
-        type = uw_array_type(&model->arena, type, count);
-    uw_variable *lock = type ? uw_model_add_variable(model, NULL, name, at, type) : NULL;
-    if (lock)
-        lock->capacity = 1;
-    return lock;
-}
-
 static void add_given_formula(uw_cursor *cursor) {
     uw_expr *formula = uw_par_parse_line(cursor, uw_formula_source(cursor->model), true);
     if (!cursor->last_error)

@@ -26,7 +26,4 @@ bool uw_has_plain_stars(const uw_expr *condition);
 /* Guards without stars. One holds, or fails, wherever some setting of the stars gives `wanted`, or fails. */
 uw_expr_list uw_star_guards(uw_arena *arena, uw_expr *condition, bool wanted);
 
-/* A lock of capacity 1, or with `count` above 0 an array of them. NULL if that is too large. */
-uw_variable *uw_par_add_lock(uw_model *model, const char *name, uw_position at, int64_t count);
-
 #endif

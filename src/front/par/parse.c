@@ -277,7 +277,8 @@ static uw_node *parse_global(parser *p) {
         uw_complain(c, name->at, "'%s' is already declared", name->text);
     uw_names_set(c->arena, &p->globals, name->text, node);
     if (uw_token_is(word, "semaphore")) {
-        node->variable = uw_par_add_lock(c->model, name->text, name->at, uw_sees(c, "[") ? parse_size(p) : 0);
+        node->variable =
+            uw_model_add_lock(c->model, name->text, name->at, uw_sees(c, "[") ? parse_size(p) : 0);
     } else if (uw_token_is(word, "array")) {
         const uw_type *type = uw_array_type(c->arena, p->integer, parse_size(p));
         node->variable = type ? uw_model_add_variable(c->model, NULL, name->text, name->at, type) : NULL;
@@ -603,28 +604,18 @@ static uw_node *parse_program(parser *p) {
     return sequence;
 }
 
-static const uw_token *scan_all(parser *p, const uw_source *source) {
-    uw_arena *arena = p->cursor.arena;
-    uw_scanner scanner = {arena, p->in_formula ? &formula_lexicon : &lexicon, source, 0};
-    uw_token_list tokens = uw_tokens_open(arena);
-    for (;;) {
-        uw_token token = uw_scan(&scanner);
-        if (token.kind == UW_TOKEN_END)
-            return uw_tokens_close(arena, &tokens, token.at);
-        if (tokens.count > UW_MAX_TOKENS)
-            uw_refuse(&p->cursor, token.at, "the program has more than %d tokens", UW_MAX_TOKENS);
-        const uw_token *before = &tokens.items[tokens.count - 1];
-        if (uw_token_is(&token, "[") && tokens.count > 2 &&
-            (uw_token_is(before - 1, "array") || uw_token_is(before - 1, "semaphore")))
-            uw_names_set(arena, &p->indexable, before->text, p);
-        UW_PUSH(arena, tokens, token);
-    }
+static void find_indexable(parser *p) {
+    for (const uw_token *token = p->cursor.at; token->kind != UW_TOKEN_END; token++)
+        if ((uw_token_is(token - 1, "array") || uw_token_is(token - 1, "semaphore")) &&
+            uw_token_is(token + 1, "["))
+            uw_names_set(p->cursor.arena, &p->indexable, token->text, p);
 }
 
 uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer) {
     parser p = {.cursor = *cursor, .integer = integer};
     uw_cursor *c = &p.cursor;
-    c->at = scan_all(&p, c->model->inputs.sources.items[0]);
+    c->at = uw_scan_all(c, &lexicon, c->model->inputs.sources.items[0]);
+    find_indexable(&p);
     uw_node *program = parse_program(&p);
     while (c->at->kind != UW_TOKEN_END) {
         if (!c->last_error) /* An earlier error may have hidden what it closes. */
@@ -645,7 +636,7 @@ uw_expr *uw_par_parse_line(uw_cursor *cursor, const uw_source *source, bool is_f
         if ((*global)->type->kind == UW_TYPE_ARRAY)
             uw_names_set(c->arena, &p.indexable, (*global)->name, *global);
     }
-    c->at = scan_all(&p, source);
+    c->at = uw_scan_all(c, is_formula ? &formula_lexicon : &lexicon, source);
     uw_expr *expr = parse_expression(&p);
     if (uw_peek(c)->kind != UW_TOKEN_END)
         uw_expected(c, "an operator, or nothing more");

@@ -68,7 +68,7 @@ static void resolve_place(resolver *r, uw_expr *place, const scope *s, unsigned 
     if (!variable && r->is_closed)
         refuse_unknown(r, name, s);
     if (!variable) {
-        variable = as_lock ? uw_par_add_lock(c->model, name->name, name->at, 0)
+        variable = as_lock ? uw_model_add_lock(c->model, name->name, name->at, 0)
                            : uw_model_add_variable(c->model, NULL, name->name, name->at, r->integer);
         uw_names_set(c->arena, &r->globals, name->name, variable);
     }
@@ -200,13 +200,15 @@ static void resolve_procedure(resolver *r, uw_node *node, const scope *outer) {
 static void complete_removals(resolver *r, const uw_node *declarations, uw_node *removals) {
     uw_arena *arena = r->cursor->arena;
     uw_node_list complete = {0};
+    uw_names variables = {0};
+    uw_names procedures = {0};
+    for (uint32_t i = removals->children.count; i-- > 0;) {
+        uw_node *written = removals->children.items[i];
+        uw_names_set(arena, written->children.count ? &procedures : &variables, written->name, written);
+    }
     for (uint32_t i = declarations->children.count; i-- > 0;) {
         const uw_node *declaration = declarations->children.items[i];
-        uw_node *removal = NULL;
-        UW_EACH (written, removals->children)
-            if (!removal && strcmp((*written)->name, declaration->name) == 0 &&
-                (*written)->children.count == declaration->children.count)
-                removal = *written;
+        uw_node *removal = uw_names_get(declaration->unit ? &procedures : &variables, declaration->name);
         if (!removal) {
             removal = uw_node_new(arena, UW_NODE_REMOVAL, removals->at);
             removal->name = declaration->name;
@@ -332,10 +334,15 @@ static void resolve_deterministic(resolver *r, uw_node *node, context around) {
 
 static void resolve_condition(resolver *r, uw_expr *condition, const scope *s) {
     resolve_operand(r, condition, UW_EXPR_AND, s, STARS);
-    if (is_sequential(r) && uw_count_stars(condition) > UW_MOST_TRIED_STARS && !uw_has_plain_stars(condition))
+    uint32_t stars = is_sequential(r) ? uw_count_stars(condition) : 0;
+    if (!stars || uw_has_plain_stars(condition))
+        return;
+    if (stars > UW_MOST_TRIED_STARS)
         uw_complain(r->cursor, condition->at,
                     "a condition can have at most %d stars if one is followed by arithmetic or an index",
                     UW_MOST_TRIED_STARS);
+    else /* Each setting of the stars has a guard for either way. */
+        uw_count_made(r->cursor, condition->at, uw_expr_size(condition) * 2 << stars, "the stars");
 }
 
 static void resolve(resolver *r, uw_node *node, context around) {
@@ -377,7 +384,7 @@ static void warn_of_unwritten(resolver *r, const uw_variable *global) {
     if (global->type != r->integer || uw_names_get(&r->written, global->name))
         return;
     uw_suggestion suggestion = {.wanted = global->name};
-    if (r->cursor->diagnostics->warnings < UW_MAX_WARNINGS)
+    if (uw_wants_more(r->cursor->diagnostics, UW_WARNING))
         UW_EACH (variable, r->cursor->model->variables)
             uw_suggest(&suggestion, (*variable)->name);
     uw_warning(r->cursor->diagnostics, global->at, "nothing writes the global '%s', so it is always 0%s",

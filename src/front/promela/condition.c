@@ -65,7 +65,7 @@ bool uw_condition_holds(uw_preprocessor *pp, uw_token_list line, uw_position dir
     pp->in_condition = true;
     uw_token_list expanded = uw_expand_list(pp, line);
     pp->in_condition = false;
-    uw_token_list tokens = uw_tokens_open(cursor.arena);
+    uw_token_list tokens = uw_tokens_open_for(cursor.arena, expanded.count);
     UW_EACH (token, expanded)
         UW_PUSH(cursor.arena, tokens, *token);
     cursor.at =

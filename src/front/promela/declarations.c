@@ -133,6 +133,7 @@ static const uw_channel_type *parse_channel_type(uw_parser *p) {
         const uw_type *type = parse_type(p);
         if (channel->fields.count + type->leaves > UW_MAX_OPERANDS)
             uw_refuse(c, first->at, "a message can have at most %d fields", UW_MAX_OPERANDS);
+        uw_count_leaves(p, first->at, type, 0);
         add_message_fields(c->arena, channel, type);
     } while (uw_accept(c, ","));
     uw_expect_closer(c, "}", opener);
@@ -242,6 +243,7 @@ void uw_parse_declaration(uw_parser *p, uw_node *sequence) {
         const uw_token *name = uw_peek(c);
         uw_variable *variable = declare(p, name, parse_declarator(p, type));
         variable->hidden = hidden;
+        uw_count_made(c, variable->at, variable->type->defaults_size, "the structures' initial values");
         if (!sequence) {
             uw_item *item = uw_add_item(p, UW_ITEM_GLOBAL, (uw_phrase){name, c->at});
             item->spelling.type = type_words;
@@ -260,9 +262,8 @@ void uw_parse_declaration(uw_parser *p, uw_node *sequence) {
 
 static void add_field(uw_parser *p, uw_type *record, uw_variable parsed) {
     uw_cursor *c = &p->cursor;
-    UW_EACH (other, record->fields)
-        if (strcmp((*other)->name, parsed.name) == 0)
-            uw_complain(c, parsed.at, "'%s' already has a field '%s'", record->name, parsed.name);
+    if (uw_names_get(&record->fields_by_name, parsed.name))
+        uw_complain(c, parsed.at, "'%s' already has a field '%s'", record->name, parsed.name);
     if (record->size + parsed.type->size > UW_MAX_DATA_SIZE)
         uw_refuse(c, parsed.at, "'%s' is larger than %d MB", record->name, UW_MAX_DATA_SIZE >> 20);
     uw_variable *field = UW_NEW(c->arena, uw_variable);
@@ -276,6 +277,19 @@ static void add_field(uw_parser *p, uw_type *record, uw_variable parsed) {
     if (record->depth > UW_MAX_NESTING)
         uw_refuse(c, parsed.at, "structures are nested more than %d deep", UW_MAX_NESTING);
     UW_PUSH(c->arena, record->fields, field);
+    uw_names_set(c->arena, &record->fields_by_name, field->name, field);
+}
+
+/* Each field of each element is looked at, and each initial value is compiled for it. */
+static uint64_t size_of_defaults(const uw_type *record) {
+    uint64_t size = 0;
+    UW_EACH (field, record->fields) {
+        size += 1 + (*field)->type->defaults_size;
+        UW_EACH (value, (*field)->initial)
+            size += uw_expr_size(*value);
+        size = size > UW_MAX_TOKENS ? UW_MAX_TOKENS + 1 : size;
+    }
+    return record->has_defaults ? size : 0;
 }
 
 /* typedef = "typedef" name "{" type declarator { "," declarator } { ";" ... } "}" */
@@ -301,9 +315,9 @@ void uw_parse_typedef(uw_parser *p) {
     } while (uw_peek(c)->kind == UW_TOKEN_NAME);
     p->lines_separate = false;
     uw_expect_closer(c, "}", opener);
+    record->defaults_size = size_of_defaults(record);
     uw_add_item(p, UW_ITEM_TYPEDEF, (uw_phrase){first, c->at});
     if (*record->name)
-
         uw_names_set(c->arena, &p->types, record->name, record);
 }
 
@@ -327,6 +341,7 @@ void uw_parse_parameters(uw_parser *p) {
                 uw_complain(c, name->at, "a parameter cannot be an array; wrap it in a typedef");
             if (unit->parameters.count + parameter->type->leaves > UW_MAX_OPERANDS)
                 uw_refuse(c, name->at, "a proctype can take at most %d values", UW_MAX_OPERANDS);
+            uw_count_leaves(p, name->at, parameter->type, 1);
             UW_PUSH(c->arena, p->proctype->parameters, parameter);
             uw_expr_flatten(c->arena, uw_expr_variable(c->arena, name->at, parameter), &unit->parameters);
         } while (uw_accept(c, ",") && !uw_sees_declaration(p));

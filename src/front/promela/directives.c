@@ -1,8 +1,4 @@
-#include "base/file.h"
-#include "front/front.h"
 #include "front/promela/preprocessor.h"
-
-enum { MAX_INCLUDE_DEPTH = 200, MAX_TEXT_MADE = 256 << 20 };
 
 static const char *const symbols[] = {
     "<->", "...", "::", "->",  "..",  "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "++", "--", "??", "!!",
@@ -10,16 +6,16 @@ static const char *const symbols[] = {
     "-",   "*",   "/",  "%",   "<",   ">",  "!",  "?",  "&",  "|",  "^",  "~",  "@",  "#",  NULL};
 const uw_lexicon uw_promela_lexicon = {.symbols = symbols, .c_like = true};
 
-static void count_bytes(uw_preprocessor *pp, uw_position at, size_t size) {
+void uw_count_bytes(uw_preprocessor *pp, uw_position at, size_t size) {
     pp->bytes += size;
-    if (pp->bytes > MAX_TEXT_MADE)
-        uw_refuse(&pp->cursor, at, "the model expands to more than %d MB of text", MAX_TEXT_MADE >> 20);
+    if (pp->bytes > UW_MAX_TEXT_MADE)
+        uw_refuse(&pp->cursor, at, "the model expands to more than %d MB of text", UW_MAX_TEXT_MADE >> 20);
 }
 
 void uw_count_token(uw_preprocessor *pp, const uw_token *token) {
     if (++pp->work > UW_MAX_TOKENS)
         uw_refuse(&pp->cursor, token->at, "the model expands to more than %d tokens", UW_MAX_TOKENS);
-    count_bytes(pp, token->at, strlen(token->text));
+    uw_count_bytes(pp, token->at, strlen(token->text));
 }
 
 static uw_open_file *current_file(uw_preprocessor *pp) {
@@ -30,7 +26,7 @@ static void open_source(uw_preprocessor *pp, const uw_source *source) {
     uw_open_file file = {.scanner = {pp->cursor.arena, &uw_promela_lexicon, source, 0},
                          .outer_conditionals = pp->conditionals.count};
     file.ahead = uw_scan(&file.scanner);
-    count_bytes(pp, file.ahead.at, source->size);
+    uw_count_bytes(pp, file.ahead.at, source->size);
     UW_PUSH(pp->cursor.arena, pp->files, file);
 }
 
@@ -51,11 +47,11 @@ static uw_token_list rest_of_line(uw_preprocessor *pp) {
     return line;
 }
 
-static const char *spell(uw_arena *arena, const uw_token *tokens, uint32_t count) {
+const char *uw_join_tokens(uw_arena *arena, uw_token_list tokens) {
     uw_text text = {.arena = arena};
-    for (uint32_t i = 0; i < count; i++) {
-        uw_text_add(&text, i && tokens[i].spaced ? " " : "");
-        uw_text_add(&text, tokens[i].text);
+    UW_EACH (token, tokens) {
+        uw_text_add(&text, token > tokens.items && token->spaced ? " " : "");
+        uw_text_add(&text, token->text);
     }
     return uw_text_string(&text);
 }
@@ -63,64 +59,11 @@ static const char *spell(uw_arena *arena, const uw_token *tokens, uint32_t count
 static const char *macro_name(uw_preprocessor *pp, const uw_token *directive, uw_token_list line) {
     if (line.count && line.items[0].kind == UW_TOKEN_NAME)
         return line.items[0].text;
-    uw_complain(&pp->cursor, directive->at, "#%s needs the name of a macro", directive->text);
+    if (line.count && line.items[0].kind == UW_TOKEN_BAD)
+        uw_complain(&pp->cursor, line.items[0].at, "%s", uw_token_complaint(pp->cursor.arena, line.items));
+    else
+        uw_complain(&pp->cursor, directive->at, "#%s needs the name of a macro", directive->text);
     return "";
-}
-
-/* ---- #include ---- */
-
-static uw_source *try_path(uw_preprocessor *pp, const char *path, uw_position at) {
-    uw_source *source = uw_names_get(&pp->sources, path);
-    if (source || pp->sealed || !uw_file_is_regular(path))
-        return source;
-    const char *problem = NULL;
-    source = uw_add_source_file(pp->cursor.model, path, &problem);
-    if (!source)
-        uw_refuse(&pp->cursor, at, "cannot read '%s': %s", path, problem);
-    uw_names_set(pp->cursor.arena, &pp->sources, source->path, source);
-    return source;
-}
-
-static uw_source *find_include(uw_preprocessor *pp, const char *name, bool look_beside, uw_position at) {
-    uw_arena *arena = pp->cursor.arena;
-    if (*name == '/')
-        return try_path(pp, name, at);
-    const char *includer = current_file(pp)->scanner.source->path;
-    const char *slash = strrchr(includer, '/');
-    int folder_size = slash ? (int)(slash + 1 - includer) : 0;
-    uw_source *source =
-        look_beside ? try_path(pp, uw_format(arena, "%.*s%s", folder_size, includer, name), at) : NULL;
-    UW_EACH (folder, pp->cursor.model->inputs.include_dirs)
-        if (!source)
-            source = try_path(pp, uw_format(arena, "%s/%s", *folder, name), at);
-    return source;
-}
-
-static void include(uw_preprocessor *pp, const uw_token *directive, uw_token_list line) {
-    uw_arena *arena = pp->cursor.arena;
-    if (line.count && line.items[0].kind == UW_TOKEN_NAME)
-        line = uw_expand_list(pp, line);
-    bool quoted = line.count && line.items[0].kind == UW_TOKEN_STRING;
-    bool angled =
-        line.count > 2 && uw_token_is(line.items, "<") && uw_token_is(&line.items[line.count - 1], ">");
-    if (!quoted && !angled)
-        uw_refuse(&pp->cursor, line.count ? line.items[0].at : directive->at, "%s",
-                  line.count && line.items[0].kind == UW_TOKEN_BAD ? uw_token_complaint(arena, line.items)
-                                                                   : "#include needs a file name in quotes");
-    uw_position at = line.items[0].at;
-    const char *name = quoted ? uw_copy(arena, line.items[0].text + 1, strlen(line.items[0].text) - 2)
-                              : spell(arena, line.items + 1, line.count - 2);
-    if (pp->files.count > MAX_INCLUDE_DEPTH)
-        uw_refuse(&pp->cursor, at, "#include is nested more than %d deep; does '%s' include itself?",
-                  MAX_INCLUDE_DEPTH, name);
-    uw_source *source = find_include(pp, name, quoted, at);
-    if (!source)
-        uw_refuse(&pp->cursor, at, "cannot find a regular file '%s' %sin a folder given with -I", name,
-                  quoted ? "beside this one or " : "");
-    if (!source->included_at.source && source != pp->cursor.model->inputs.sources.items[0])
-        source->included_at = uw_position_shown(at);
-    if (!uw_names_get(&pp->included_once, source->path))
-        open_source(pp, source);
 }
 
 /* ---- #if and its family ---- */
@@ -198,14 +141,18 @@ static void obey(uw_preprocessor *pp, uw_token directive) {
     } else if (uw_token_is(&directive, "undef")) {
         uw_names_set(arena, &pp->macros, macro_name(pp, &directive, line), NULL);
     } else if (uw_token_is(&directive, "include")) {
-        include(pp, &directive, line);
+        const uw_source *source = uw_find_included(pp, line, directive.at);
+        if (source)
+            open_source(pp, source);
     } else if (uw_token_is(&directive, "error")) {
-        uw_refuse(&pp->cursor, directive.at, "#error %s", spell(arena, line.items, line.count));
+        uw_refuse(&pp->cursor, directive.at, "#error %s", uw_join_tokens(arena, line));
     } else if (uw_token_is(&directive, "warning")) {
-        uw_warning(pp->cursor.diagnostics, directive.at, "#warning %s", spell(arena, line.items, line.count));
+        uw_warning(pp->cursor.diagnostics, directive.at, "#warning %s", uw_join_tokens(arena, line));
     } else if (uw_token_is(&directive, "pragma")) {
         if (line.count && uw_token_is(line.items, "once"))
-            uw_names_set(arena, &pp->included_once, directive.at.source->path, pp);
+            uw_include_only_once(pp, directive.at);
+    } else if (directive.kind == UW_TOKEN_BAD) {
+        uw_complain(&pp->cursor, directive.at, "%s", uw_token_complaint(arena, &directive));
     } else if (!uw_token_is(&directive, "line") && !uw_token_is(&directive, "ident") &&
                directive.kind != UW_TOKEN_NUMBER) {
         uw_suggestion suggestion = {.wanted = directive.text};
@@ -234,17 +181,25 @@ uw_token uw_read_file_token(uw_preprocessor *pp) {
     }
 }
 
+/* The tokens of a text that has no directives, and the end after them. */
+static uw_token_list scan_line(uw_preprocessor *pp, const uw_source *source, uw_token *end) {
+    uw_scanner scanner = {pp->cursor.arena, &uw_promela_lexicon, source, 0};
+    uw_token_list line = {0};
+    for (*end = uw_scan(&scanner); end->kind != UW_TOKEN_END; *end = uw_scan(&scanner)) {
+        uw_count_token(pp, end);
+        UW_PUSH(pp->cursor.arena, line, *end);
+    }
+    return line;
+}
+
 static void define_from_option(uw_preprocessor *pp, const char *option) {
     uw_arena *arena = pp->cursor.arena;
     const char *equals = strchr(option, '=');
     const char *text = equals ? uw_format(arena, "%.*s %s", (int)(equals - option), option, equals + 1)
                               : uw_format(arena, "%s 1", option);
-    uw_scanner scanner = {arena, &uw_promela_lexicon,
-                          uw_source_new(arena, "<command line>", text, strlen(text)), 0};
-    uw_token_list line = {0};
-    for (uw_token token = uw_scan(&scanner); token.kind != UW_TOKEN_END; token = uw_scan(&scanner))
-        UW_PUSH(arena, line, token);
-    uw_define_macro(pp, line, (uw_position){.source = scanner.source});
+    const uw_source *source = uw_source_new(arena, "<command line>", text, strlen(text));
+    uw_token end;
+    uw_define_macro(pp, scan_line(pp, source, &end), (uw_position){.source = source});
 }
 
 const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_names *macros, uw_diagnostics *diagnostics) {
@@ -291,14 +246,10 @@ const uw_token *uw_preprocess_line(uw_cursor cursor, uw_names macros, const uw_s
         *macro = *(const uw_macro *)macros.entries[i].value;
         uw_names_set(cursor.arena, &pp.macros, macro->name, macro);
     }
-    uw_scanner scanner = {cursor.arena, &uw_promela_lexicon, source, 0};
-    uw_token_list line = {0};
-    uw_token token = uw_scan(&scanner);
-    for (; token.kind != UW_TOKEN_END; token = uw_scan(&scanner))
-        UW_PUSH(cursor.arena, line, token);
-    line = uw_expand_list(&pp, line);
-    uw_token_list tokens = uw_tokens_open(cursor.arena);
+    uw_token end;
+    uw_token_list line = uw_expand_list(&pp, scan_line(&pp, source, &end));
+    uw_token_list tokens = uw_tokens_open_for(cursor.arena, line.count);
     UW_EACH (expanded, line)
         UW_PUSH(cursor.arena, tokens, *expanded);
-    return uw_tokens_close(cursor.arena, &tokens, token.at);
+    return uw_tokens_close(cursor.arena, &tokens, end.at);
 }

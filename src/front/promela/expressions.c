@@ -175,12 +175,13 @@ static uw_expr *select_field(uw_parser *p, uw_expr *place, const uw_token *first
     const uw_token *name = uw_expect_name(c, "a field's name", uw_promela_keywords);
     if (!place->type)
         return place;
+    const uw_variable *field = uw_names_get(&place->type->fields_by_name, name->text);
+    if (field)
+        return uw_expr_field(c->arena, uw_span_from(c, first), place, field);
     uw_suggestion suggestion = {.wanted = name->text};
-    UW_EACH (field, place->type->fields) {
-        if (uw_token_is(name, (*field)->name))
-            return uw_expr_field(c->arena, uw_span_from(c, first), place, *field);
-        uw_suggest(&suggestion, (*field)->name);
-    }
+    UW_EACH (other, place->type->fields)
+        if (!c->lost)
+            uw_suggest(&suggestion, (*other)->name);
     if (place->type->kind == UW_TYPE_ARRAY)
         uw_require_number(p, place);
     else if (place->type->kind == UW_TYPE_SCALAR)
@@ -291,6 +292,13 @@ void uw_parse_arguments(uw_parser *p, uw_expr_list *arguments) {
     uw_expect_closer(c, ")", opener);
 }
 
+void uw_count_leaves(uw_parser *p, uw_position at, const uw_type *type, uint64_t place_size) {
+    enum { MOST_PARTS_A_LEVEL = 3 }; /* a field, an element and its index */
+    uint64_t leaf_size = place_size + (uint64_t)MOST_PARTS_A_LEVEL * uw_element_type(type)->depth;
+    if (type->kind != UW_TYPE_SCALAR)
+        uw_count_made(&p->cursor, at, type->leaves * leaf_size, "the structures");
+}
+
 void uw_flatten_arguments(uw_parser *p, uw_expr_list *arguments, uw_position at) {
     uw_expr_list leaves = {0};
     UW_EACH (argument, *arguments) {
@@ -300,6 +308,8 @@ void uw_flatten_arguments(uw_parser *p, uw_expr_list *arguments, uw_position at)
             uw_require_number(p, *argument);
         if (leaves.count + (type ? type->leaves : 1) > UW_MAX_OPERANDS)
             uw_refuse(&p->cursor, at, "this passes more than %d values", UW_MAX_OPERANDS);
+        if (type && type->kind != UW_TYPE_SCALAR)
+            uw_count_leaves(p, at, type, uw_expr_size(*argument));
         uw_expr_flatten(p->cursor.arena, *argument, &leaves);
     }
     *arguments = leaves;

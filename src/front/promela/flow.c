@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "front/promela/parser.h"
+#include "model/regions.h"
 
 typedef enum { STEP, JUMP, CHOICE, END } element_kind;
 
@@ -33,6 +34,8 @@ struct element {
     UW_LIST(element *) options;
     uw_edge *edge;
     bool opens_option;
+    bool is_listed;     /* some point has it as an option */
+    bool leaves_atomic; /* a jump's `next` is a short cut past a place that is in no atomic section */
     unsigned own_marks, marks;
     uw_point *point;
 };
@@ -44,6 +47,8 @@ typedef struct {
     uw_unit *unit;
     element **labelled; /* by label */
     element_list elements, standing;
+    element_list jumps; /* that are being followed */
+    unsigned escape_depth;
 } builder;
 
 static element *new_element(builder *b) {
@@ -247,15 +252,23 @@ static void link_goto(builder *b, element *jump) {
 
 /* ---- Elements to points ---- */
 
-/* Follows the jumps that take no step. `in_atomic` is cleared if the way leaves every atomic section. */
+/* Follows the jumps that take no step, and makes each lead straight to their end. `in_atomic` is cleared if
+ * the way leaves every atomic section. */
 static element *follow(builder *b, element *e, bool *in_atomic) {
-    for (uint32_t passed = 0;; e = e->next, passed++) {
-        *in_atomic &= e->around.in_atomic;
-        if (e->kind != JUMP)
-            return e;
-        if (passed > b->elements.count)
+    for (b->jumps.count = 0; e->kind == JUMP; e = e->next) {
+        if (b->jumps.count > b->elements.count)
             uw_refuse(b->cursor, e->node->at, "these jumps form a loop with no statement in it");
+        UW_PUSH(b->cursor->arena, b->jumps, e);
     }
+    bool stays = e->around.in_atomic;
+    while (b->jumps.count) {
+        element *jump = b->jumps.items[--b->jumps.count];
+        stays &= jump->around.in_atomic && !jump->leaves_atomic;
+        jump->leaves_atomic = !stays;
+        jump->next = e;
+    }
+    *in_atomic &= stays;
+    return e;
 }
 
 static element *destination(builder *b, element *e) {
@@ -263,7 +276,12 @@ static element *destination(builder *b, element *e) {
     return follow(b, e, &ignored);
 }
 
+static void count_made(builder *b, const element *e, uint64_t tokens) {
+    uw_count_made(b->cursor, e->node->at, tokens, "the choices, escapes and 'provided' clauses");
+}
+
 static void collect_first_steps(builder *b, element *e, element_list *steps) {
+    count_made(b, e, 1);
     if (e->edge)
         UW_PUSH(b->cursor->arena, *steps, e);
     UW_EACH (option, e->options)
@@ -309,8 +327,28 @@ static void list_escapes(builder *b, uw_point *point, escape *way_out) {
     if (!way_out || way_out->listed_for == point)
         return;
     way_out->listed_for = point;
+    if (++b->escape_depth > UW_MAX_NESTING)
+        uw_refuse(b->cursor, way_out->entry->node->at, "escapes lead into escapes more than %d deep",
+                  UW_MAX_NESTING);
     list_escapes(b, point, way_out->outer);
     list_options(b, point, destination(b, way_out->entry));
+    b->escape_depth--;
+}
+
+static void add_size(void *size, const uw_expr *expr) {
+    *(uint64_t *)size += uw_expr_size(expr);
+}
+
+/* A step is compiled again for each further point that offers it. */
+static void count_again(builder *b, element *step) {
+    uint64_t size = 0;
+    element_list inner = {0};
+    uw_each_edge_expr(step->edge, add_size, &size);
+    count_made(b, step, size);
+    if (step->body)
+        collect_first_steps(b, step->body, &inner);
+    UW_EACH (first, inner)
+        count_again(b, *first);
 }
 
 /* Adds a tier for each escape that applies, then one for the first steps themselves. */
@@ -328,6 +366,9 @@ static void list_options(builder *b, uw_point *point, element *from) {
             uw_complain(b->cursor, edge->node->at,
                         "this 'else' meets another one, from a choice that opens an option");
         has_else |= is_else;
+        if ((*step)->is_listed)
+            count_again(b, *step);
+        (*step)->is_listed = true;
         connect(b, *step);
         UW_PUSH(b->cursor->arena, point->options, (uw_option){edge, tier});
     }
@@ -355,7 +396,8 @@ static void check_monitor_step(builder *b, const element *e) {
                     b->unit->name);
 }
 
-static void build_graph(builder *b, const uw_parser *p) {
+/* `remotes` are the references to its labels. */
+static void build_graph(builder *b, uw_expr_list remotes) {
     element *entry = new_element(b);
     element *end = new_element(b);
     *end = (element){.kind = END, .node = b->unit->body, .own_marks = UW_MARK_END};
@@ -371,18 +413,25 @@ static void build_graph(builder *b, const uw_parser *p) {
     UW_EACH (e, b->elements)
         pass_marks_on(b, *e);
     b->unit->entry = point_at(b, destination(b, entry));
-    UW_EACH (remote, p->remote_labels)
-        if (remote->label->unit == b->unit)
-            remote->expr->point = point_at(b, destination(b, b->labelled[remote->label->id]));
-    for (uint32_t i = 0; i < b->standing.count; i++)
+    UW_EACH (remote, remotes)
+        (*remote)->point = point_at(b, destination(b, b->labelled[(*remote)->label->id]));
+    uint64_t provided_size = uw_expr_size(b->unit->provided);
+    for (uint32_t i = 0; i < b->standing.count; i++) {
+        count_made(b, b->standing.items[i], provided_size);
         list_options(b, b->standing.items[i]->point, b->standing.items[i]);
-    UW_EACH (label, p->labels)
-        if ((*label)->unit == b->unit && b->labelled[(*label)->id])
-            (*label)->point = b->labelled[(*label)->id]->point;
+    }
 }
 
 void uw_build_graphs(uw_parser *p) {
-    element **labelled = UW_NEW_ARRAY(p->cursor.arena, element *, p->labels.count);
-    UW_EACH (unit, p->cursor.model->units)
-        build_graph(&(builder){.cursor = &p->cursor, .unit = *unit, .labelled = labelled}, p);
+    uw_cursor *c = &p->cursor;
+    element **labelled = UW_NEW_ARRAY(c->arena, element *, p->labels.count);
+    uw_expr_list *remotes = UW_NEW_ARRAY(c->arena, uw_expr_list, c->model->units.count);
+    UW_EACH (remote, p->remote_labels)
+        UW_PUSH(c->arena, remotes[remote->expr->label->unit->id], remote->expr);
+    c->made = 0; /* What the parser has made is counted again here. */
+    UW_EACH (unit, c->model->units)
+        build_graph(&(builder){.cursor = c, .unit = *unit, .labelled = labelled}, remotes[(*unit)->id]);
+    UW_EACH (label, p->labels)
+        if (labelled[(*label)->id])
+            (*label)->point = labelled[(*label)->id]->point;
 }

@@ -26,8 +26,9 @@ void uw_parse_inline_definition(uw_parser *p) {
     uw_expect(c, "(");
     if (!uw_sees(c, ")")) {
         do
-            UW_PUSH(c->arena, definition->parameters,
-                    uw_expect_name(c, "a parameter's name, with no type", uw_promela_keywords)->text);
+            uw_add_parameter(
+                c->arena, &definition->parameters,
+                uw_expect_name(c, "a parameter's name, with no type", uw_promela_keywords)->text);
         while (uw_accept(c, ","));
     }
     uw_expect(c, ")");
@@ -51,6 +52,8 @@ static argument_list read_arguments(uw_cursor *c) {
         for (int depth = 0; uw_peek(c)->kind != UW_TOKEN_END && !uw_sees(c, "}"); uw_take(c)) {
             if (depth == 0 && (uw_sees(c, ",") || uw_sees(c, ")") || uw_sees(c, ";")))
                 break;
+            if (uw_peek(c)->kind == UW_TOKEN_BAD)
+                uw_expected(c, "an argument");
             depth += uw_sees(c, "(") || uw_sees(c, "[");
             depth -= uw_sees(c, ")") || uw_sees(c, "]");
         }
@@ -76,20 +79,53 @@ static bool holds_statements(argument_list arguments) {
     return false;
 }
 
-static void substitute(uw_parser *p, uw_spelling *spelling, argument_list arguments,
+/* So that inlines which multiply are refused before any of them is parsed. */
+static uint64_t least_tokens(const uw_parser *p, uw_inline *definition, unsigned depth) {
+    if (definition->least_tokens || depth > UW_MAX_NESTING)
+        return definition->least_tokens;
+    uint64_t count = definition->least_tokens = (uint64_t)(definition->end - definition->body);
+    for (const uw_token *token = definition->body; token < definition->end && count <= UW_MAX_TOKENS;
+         token++) {
+        bool may_call = token->kind == UW_TOKEN_NAME && uw_token_is(token + 1, "(") &&
+                        uw_parameter_index(&definition->parameters, token) < 0;
+        uw_inline *callee = may_call ? uw_names_get(&p->inlines, token->text) : NULL;
+        count += callee ? least_tokens(p, callee, depth + 1) : 0;
+    }
+    return definition->least_tokens = count;
+}
+
+static uw_phrase replacement(const uw_inline *definition, argument_list arguments, const uw_token *token) {
+    int index = uw_parameter_index(&definition->parameters, token);
+    return index < 0 ? (uw_phrase){token, token + 1} : arguments.items[index];
+}
+
+/* Returns how many tokens the call's own text has. */
+static uint32_t count_expansion(uw_parser *p, uw_inline *definition, argument_list arguments,
+                                uw_position at) {
+    uw_cursor *c = &p->cursor;
+    uint64_t count = 0;
+    for (const uw_token *token = definition->body; token < definition->end; token++) {
+        uw_phrase given = replacement(definition, arguments, token);
+        count += (uint64_t)(given.end - given.first);
+    }
+    uint64_t least = least_tokens(p, definition, 0);
+    uw_count_made(c, at, c->made + least > UW_MAX_TOKENS ? least : count, "the inlines");
+    return (uint32_t)count;
+}
+
+static void substitute(uw_parser *p, uw_spelling *spelling, argument_list arguments, uint32_t count,
                        const uw_expansion *call) {
     uw_arena *arena = p->cursor.arena;
     const uw_inline *definition = spelling->definition;
-    UW_LIST(const uw_token *) origins = {0};
-    uw_token_list tokens = uw_tokens_open(arena);
+    const uw_token **origins = UW_NEW_ARRAY(arena, const uw_token *, count);
+    uw_token_list tokens = uw_tokens_open_for(arena, count);
     for (const uw_token *token = definition->body; token < definition->end; token++) {
-        uw_phrase given = {token, token + 1};
-        for (uint32_t i = 0; i < arguments.count; i++)
-            if (uw_token_is(token, definition->parameters.items[i]))
-                given = arguments.items[i];
+        uw_phrase given = replacement(definition, arguments, token);
         for (const uw_token *part = given.first; part < given.end; part++) {
-            if (++p->inline_tokens > UW_MAX_TOKENS)
-                uw_refuse(&p->cursor, call->use, "the inlines expand to more than %d tokens", UW_MAX_TOKENS);
+            p->inline_bytes += strlen(part->text);
+            if (p->inline_bytes > UW_MAX_TEXT_MADE)
+                uw_refuse(&p->cursor, call->use, "the inlines expand to more than %d MB of text",
+                          UW_MAX_TEXT_MADE >> 20);
             /* An argument stands where its parameter stood, and remembers where it came from. */
             uw_token copy = *token;
             copy.kind = part->kind;
@@ -101,12 +137,12 @@ static void substitute(uw_parser *p, uw_spelling *spelling, argument_list argume
                 copy.spaced = part->spaced;
                 copy.starts_line = false;
             }
+            origins[tokens.count - 1] = token;
             UW_PUSH(arena, tokens, copy);
-            UW_PUSH(arena, origins, token);
         }
     }
     spelling->expansion = uw_tokens_close(arena, &tokens, tokens.items[tokens.count - 1].at);
-    spelling->origins = holds_statements(arguments) ? NULL : origins.items;
+    spelling->origins = holds_statements(arguments) ? NULL : origins;
 }
 
 uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *first) {
@@ -121,14 +157,14 @@ uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *fir
         uw_complain(c, node->at, "the inline '%s' calls itself", name->text);
         return node;
     }
-    if (arguments.count != definition->parameters.count) {
+    if (arguments.count != definition->parameters.names.count) {
         uw_complain(c, node->at, "the inline '%s' takes %" PRIu32 " argument%s, not %" PRIu32, name->text,
-                    definition->parameters.count, definition->parameters.count == 1 ? "" : "s",
+                    definition->parameters.names.count, definition->parameters.names.count == 1 ? "" : "s",
                     arguments.count);
         return node;
     }
-    uw_expansion *call = UW_NEW(c->arena, uw_expansion);
-    *call = (uw_expansion){name->text, node->at};
+    uw_inline_call *call = UW_NEW(c->arena, uw_inline_call);
+    *call = (uw_inline_call){.expansion = {name->text, node->at}, .first_label = p->labels.count};
     const uw_token *resume = c->at;
     uw_expr *outer_result = p->result;
     p->result = result ? result : outer_result;
@@ -136,11 +172,12 @@ uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *fir
     uw_spelling *spelling = uw_spell_with_mentions(p, node, first);
     spelling->name = name;
     spelling->definition = definition;
-    substitute(p, spelling, arguments, call);
+    substitute(p, spelling, arguments, count_expansion(p, definition, arguments, node->at), &call->expansion);
     c->at = spelling->expansion;
     node->kind = UW_NODE_INLINE;
     node->name = name->text;
     UW_PUSH(c->arena, node->children, uw_parse_braces(p));
+    call->end_label = p->labels.count;
     c->at = resume;
     c->lost = false;
     definition->active = false;

@@ -14,10 +14,7 @@ typedef UW_LIST(argument) argument_list;
 /* ---- Definition ---- */
 
 static int parameter_index(const uw_macro *macro, const uw_token *token) {
-    for (uint32_t i = 0; i < macro->parameters.count; i++)
-        if (uw_token_is(token, macro->parameters.items[i]))
-            return (int)i;
-    return -1;
+    return uw_parameter_index(&macro->parameters, token);
 }
 
 /* parameters = "(" [ name { "," name } ] [ "..." ] ")"; returns the index after them, or 0. */
@@ -30,7 +27,7 @@ static uint32_t read_parameters(uw_arena *arena, uw_macro *macro, uw_token_list 
         macro->variadic = uw_token_is(token, "...");
         if (!macro->variadic && (token->kind != UW_TOKEN_NAME || parameter_index(macro, token) >= 0))
             return 0;
-        UW_PUSH(arena, macro->parameters, macro->variadic ? "__VA_ARGS__" : token->text);
+        uw_add_parameter(arena, &macro->parameters, macro->variadic ? "__VA_ARGS__" : token->text);
         if (!macro->variadic && uw_token_is(&line.items[at], "...") && at + 1 < line.count) {
             macro->variadic = true;
             at++;
@@ -54,7 +51,9 @@ static bool same_body(const uw_macro *a, const uw_macro *b) {
 
 void uw_define_macro(uw_preprocessor *pp, uw_token_list line, uw_position directive) {
     if (!line.count || line.items[0].kind != UW_TOKEN_NAME) {
-        uw_complain(&pp->cursor, line.count ? line.items[0].at : directive, "a macro needs a name");
+        bool is_bad = line.count && line.items[0].kind == UW_TOKEN_BAD;
+        uw_complain(&pp->cursor, line.count ? line.items[0].at : directive, "%s",
+                    is_bad ? uw_token_complaint(pp->cursor.arena, line.items) : "a macro needs a name");
         return;
     }
     uw_macro *macro = UW_NEW(pp->cursor.arena, uw_macro);
@@ -80,6 +79,16 @@ void uw_define_macro(uw_preprocessor *pp, uw_token_list line, uw_position direct
 
 /* ---- Reading unexpanded tokens ---- */
 
+static uw_token_list new_list(uw_preprocessor *pp) {
+    return pp->spare.count ? pp->spare.items[--pp->spare.count] : (uw_token_list){0};
+}
+
+static void give_back(uw_preprocessor *pp, uw_token_list list) {
+    list.count = 0;
+    if (list.capacity)
+        UW_PUSH(pp->cursor.arena, pp->spare, list);
+}
+
 static uw_token read_token(uw_preprocessor *pp) {
     while (pp->pending.count) {
         uw_pending *top = &pp->pending.items[pp->pending.count - 1];
@@ -94,34 +103,46 @@ static uw_token read_token(uw_preprocessor *pp) {
             return (uw_token){.kind = UW_TOKEN_END, .text = ""};
         if (top->macro)
             top->macro->active = false;
+        give_back(pp, top->tokens);
         pp->pending.count--;
     }
     return uw_read_file_token(pp);
 }
 
 static void unread(uw_preprocessor *pp, uw_token token) {
-    uw_pending pending = {0};
+    if (token.kind == UW_TOKEN_END)
+        return;
+    uw_pending pending = {.tokens = new_list(pp)};
     UW_PUSH(pp->cursor.arena, pending.tokens, token);
-    if (token.kind != UW_TOKEN_END)
-        UW_PUSH(pp->cursor.arena, pp->pending, pending);
+    UW_PUSH(pp->cursor.arena, pp->pending, pending);
+}
+
+/* What is wrong with the arguments may only follow from a stray or curly quote among them. */
+static void refuse_bad_token(uw_preprocessor *pp, argument_list arguments) {
+    UW_EACH (given, arguments)
+        UW_EACH (token, given->written)
+            if (token->kind == UW_TOKEN_BAD)
+                uw_refuse(&pp->cursor, token->at, "%s", uw_token_complaint(pp->cursor.arena, token));
 }
 
 /* Reads up to the closing parenthesis, and returns it. */
 static uw_token read_arguments(uw_preprocessor *pp, const uw_macro *macro, const uw_token *name,
                                argument_list *arguments) {
     uw_arena *arena = pp->cursor.arena;
-    UW_PUSH(arena, *arguments, (argument){0});
+    UW_PUSH(arena, *arguments, (argument){.written = new_list(pp)});
     for (unsigned depth = 0;;) {
         uw_token token = read_token(pp);
-        uw_count_token(pp, &token);
-        if (token.kind == UW_TOKEN_END)
+        if (token.kind == UW_TOKEN_END) {
+            refuse_bad_token(pp, *arguments);
             uw_refuse(&pp->cursor, name->at, "the arguments of the macro '%s' have no closing ')'",
                       macro->name);
+        }
+        uw_count_token(pp, &token);
         if (depth == 0 && uw_token_is(&token, ")"))
             return token;
-        bool takes_the_rest = macro->variadic && arguments->count == macro->parameters.count;
+        bool takes_the_rest = macro->variadic && arguments->count == macro->parameters.names.count;
         if (depth == 0 && uw_token_is(&token, ",") && !takes_the_rest) {
-            UW_PUSH(arena, *arguments, (argument){0});
+            UW_PUSH(arena, *arguments, (argument){.written = new_list(pp)});
             continue;
         }
         depth += uw_token_is(&token, "(");
@@ -132,37 +153,52 @@ static uw_token read_arguments(uw_preprocessor *pp, const uw_macro *macro, const
 
 static void check_argument_count(uw_preprocessor *pp, const uw_macro *macro, const uw_token *name,
                                  argument_list *arguments) {
-    uint32_t wanted = macro->parameters.count;
+    uint32_t wanted = macro->parameters.names.count;
     uint32_t given = arguments->count;
     if (wanted == 0 && given == 1 && arguments->items[0].written.count == 0)
         return;
-    if (given != wanted && !(macro->variadic && given + 1 == wanted))
+    if (given != wanted && !(macro->variadic && given + 1 == wanted)) {
+        refuse_bad_token(pp, *arguments);
         uw_complain(&pp->cursor, name->at, "the macro '%s' takes %" PRIu32 " argument%s, not %" PRIu32,
                     macro->name, wanted, wanted == 1 ? "" : "s", given);
-    while (arguments->count < wanted)
+    }
+    while (arguments->count < wanted) {
+        uw_count_token(pp, name);
         UW_PUSH(pp->cursor.arena, *arguments, (argument){0});
+    }
 }
 
 /* ---- Substitution ---- */
 
-static uw_token stringify(uw_arena *arena, uw_token hash, uw_token_list tokens) {
-    uw_text text = {.arena = arena};
+static void require_short(uw_preprocessor *pp, size_t size, uw_position at) {
+    if (size > UW_MAX_TOKEN_SIZE)
+        uw_refuse(&pp->cursor, at, "this makes a word or string longer than %d KB", UW_MAX_TOKEN_SIZE >> 10);
+}
+
+static uw_token stringify(uw_preprocessor *pp, uw_token hash, uw_token_list tokens) {
+    uw_text text = {.arena = pp->cursor.arena};
     uw_text_add(&text, "\"");
     UW_EACH (token, tokens) {
         uw_text_add(&text, token > tokens.items && token->spaced ? " " : "");
-        for (const char *at = token->text; *at; at++) {
-            uw_text_add(&text, *at == '"' || *at == '\\' ? "\\" : "");
-            uw_text_append(&text, at, 1);
+        for (const char *at = token->text; *at;) {
+            size_t plain = strcspn(at, "\"\\");
+            uw_text_append(&text, at, plain);
+            at += plain;
+            if (*at)
+                uw_text_append(&text, (char[]){'\\', *at++}, 2);
         }
+        require_short(pp, text.size + 1, hash.at);
     }
     uw_text_add(&text, "\"");
     hash.kind = UW_TOKEN_STRING;
     hash.text = uw_text_string(&text);
+    uw_count_bytes(pp, hash.at, text.capacity);
     return hash;
 }
 
 static void paste(uw_preprocessor *pp, uw_token *left, const uw_token *right) {
     uw_arena *arena = pp->cursor.arena;
+    require_short(pp, strlen(left->text) + strlen(right->text), left->at);
     const char *text = uw_format(arena, "%s%s", left->text, right->text);
     uw_source joined = {.text = text, .size = (uint32_t)strlen(text)};
     uw_token token = uw_scan(&(uw_scanner){arena, &uw_promela_lexicon, &joined, 0});
@@ -174,21 +210,22 @@ static void paste(uw_preprocessor *pp, uw_token *left, const uw_token *right) {
     left->kind = token.kind;
     left->text = text;
     left->expanded = false;
+    uw_count_bytes(pp, left->at, joined.size); /* The scanner has made a copy. */
     uw_count_token(pp, left);
 }
 
 /* What the body's token at `*at` stands for. A '#' takes the token after it too. */
 static uw_token_list replacement(uw_preprocessor *pp, const uw_macro *macro, argument_list arguments,
-                                 uint32_t *at) {
+                                 uint32_t *at, const uw_expansion *expansion) {
     uw_token *token = &macro->body.items[*at];
     bool has_next = *at + 1 < macro->body.count;
     if (has_next && uw_token_is(token, "#") && parameter_index(macro, token + 1) >= 0) {
-        uw_token_list list = {0};
-        UW_PUSH(
-            pp->cursor.arena, list,
-            stringify(pp->cursor.arena, *token, arguments.items[parameter_index(macro, token + 1)].written));
+        uw_token hash = *token;
+        hash.at.macro = expansion;
+        uw_token *string = UW_NEW(pp->cursor.arena, uw_token);
+        *string = stringify(pp, hash, arguments.items[parameter_index(macro, token + 1)].written);
         ++*at;
-        return list;
+        return (uw_token_list){string, 1, 0};
     }
     int index = parameter_index(macro, token);
     if (index < 0)
@@ -204,16 +241,18 @@ static uw_token_list replacement(uw_preprocessor *pp, const uw_macro *macro, arg
 
 static uw_token_list substitute(uw_preprocessor *pp, const uw_macro *macro, argument_list arguments,
                                 const uw_expansion *expansion) {
-    uw_token_list result = {0};
+    uw_token_list result = new_list(pp);
     bool left_is_empty = true;
     for (uint32_t at = 0; at < macro->body.count; at++) {
         bool joins = uw_token_is(&macro->body.items[at], "##");
         at += joins;
         const uw_token *token = &macro->body.items[at];
-        uw_token_list tokens = replacement(pp, macro, arguments, &at);
+        uw_token_list tokens = replacement(pp, macro, arguments, &at, expansion);
+        if (!tokens.count) /* Making nothing is work too. */
+            uw_count_token(pp, &(uw_token){.text = token->text, .at = expansion->use});
         /* GNU's ", ## __VA_ARGS__" joins nothing, and drops the comma when there are no arguments. */
         if (joins && !left_is_empty && macro->variadic && uw_token_is(&result.items[result.count - 1], ",") &&
-            parameter_index(macro, token) + 1 == (int)macro->parameters.count) {
+            parameter_index(macro, token) + 1 == (int)macro->parameters.names.count) {
             result.count -= tokens.count == 0;
             joins = false;
         }
@@ -253,6 +292,10 @@ static bool expand(uw_preprocessor *pp, uw_macro *macro, const uw_token *name) {
         outermost = expansion;
     }
     uw_pending pending = {.tokens = substitute(pp, macro, arguments, outermost), .macro = macro};
+    UW_EACH (given, arguments) {
+        give_back(pp, given->written);
+        give_back(pp, given->expanded);
+    }
     if (pending.tokens.count)
         pending.tokens.items[0].spaced = name->spaced;
     UW_PUSH(arena, pp->pending, pending);
@@ -280,7 +323,7 @@ static uw_token expand_built_in(uw_preprocessor *pp, uw_token token) {
         token.text = uw_format(pp->cursor.arena, "%" PRIu32, uw_position_line(uw_position_shown(token.at)));
     } else if (uw_token_is(&token, "__FILE__")) {
         uw_token path = {.text = uw_position_shown(token.at).source->path};
-        token = stringify(pp->cursor.arena, token, (uw_token_list){&path, 1, 0});
+        token = stringify(pp, token, (uw_token_list){&path, 1, 0});
     }
     return token;
 }
@@ -301,9 +344,9 @@ uw_token uw_read_expanded(uw_preprocessor *pp) {
 }
 
 uw_token_list uw_expand_list(uw_preprocessor *pp, uw_token_list tokens) {
-    uw_token_list result = {0};
     if (!tokens.count)
-        return result;
+        return (uw_token_list){0};
+    uw_token_list result = new_list(pp);
     if (++pp->cursor.nesting > MAX_MACRO_NESTING)
         uw_refuse(&pp->cursor, tokens.items[0].at, "macro calls are nested more than %d deep",
                   MAX_MACRO_NESTING);

@@ -7,28 +7,39 @@
 #define UW_PROMELA_PARSER_H
 
 #include "front/cursor.h"
+#include "front/promela/parameters.h"
 
 extern const char *const uw_promela_keywords[];
 extern const uw_operator uw_prefix_operators[], uw_infix_operators[];
 
 typedef struct uw_scope {
     struct uw_scope *outer;
-    uw_names variables;
+    uw_names variables, labels;
     uw_variable *channel_counter; /* all `for (m in channel)` loops of one scope share it, as in Spin */
 } uw_scope;
+
+typedef UW_LIST(uw_label *) uw_label_list;
 
 typedef struct {
     uw_unit *unit;
     uw_variable_list parameters;
-    uw_names locals, labels;
+    uw_names locals;
+    uw_names labels; /* to a uw_label_list: each pair of braces can have one of that name */
 } uw_proctype;
 
 typedef struct {
     const char *name;
-    uw_string_list parameters;
+    uw_parameters parameters;
     const uw_token *body, *end; /* from the opening brace to just past the closing one */
+    uint64_t least_tokens;      /* that a call expands to, with the calls in it; 0 until it is needed */
     bool active;
 } uw_inline;
+
+/* What a position's `call` points to. */
+typedef struct {
+    uw_expansion expansion;
+    uint32_t first_label, end_label; /* the ids of the labels in it */
+} uw_inline_call;
 
 typedef struct {
     const uw_token *first, *end;
@@ -72,15 +83,15 @@ typedef struct {
 typedef struct {
     uw_expr *expr;
     const uw_proctype *proctype;
-    uw_label *label;
 } uw_remote_label;
 
 typedef struct {
     uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
     uw_type *bit_type, *byte_type, *channel_type, *symbol_type;
-    uw_names types, subtypes, symbols, inlines, proctypes, macros;
+    uw_names types, subtypes, symbols, inlines, proctypes, macros, properties;
     uw_scope globals, *scope;
-    uint64_t inline_tokens;
+    uint64_t inline_bytes;
+    uint32_t never_claims;
 
     /* Where the parse stands */
     uw_proctype *proctype;
@@ -92,7 +103,7 @@ typedef struct {
 
     /* Settled later */
     UW_LIST(uw_goto) gotos;
-    UW_LIST(uw_label *) labels;
+    uw_label_list labels;
     UW_LIST(uw_remote_label) remote_labels;
     uw_expr_list spawns;
     uw_node_list sends;
@@ -116,6 +127,8 @@ uw_expr *uw_parse_place(uw_parser *p);
 void uw_parse_arguments(uw_parser *p, uw_expr_list *arguments);
 void uw_parse_receive_arguments(uw_parser *p, uw_expr_list *arguments);
 void uw_flatten_arguments(uw_parser *p, uw_expr_list *arguments, uw_position at);
+/* Counts the scalars of a structure, each named from a place of that size, as tokens that were made. */
+void uw_count_leaves(uw_parser *p, uw_position at, const uw_type *type, uint64_t place_size);
 void uw_require_number(uw_parser *p, const uw_expr *expr);
 void uw_require_channel(uw_parser *p, const uw_expr *expr);
 void uw_require_assignable(uw_parser *p, const uw_expr *target, const uw_expr *value);
@@ -154,6 +167,13 @@ uw_node *uw_parse_braces(uw_parser *p);
 /* The same in the current scope. */
 uw_node *uw_parse_body(uw_parser *p);
 uw_node *uw_action_node(uw_parser *p, uw_position at, uw_action action);
+
+/* labels.c */
+/* name ":" */
+uw_label *uw_parse_label(uw_parser *p);
+/* The one that a jump from there means, or with no scope a remote reference. Complains if there is none. */
+uw_label *uw_find_label(uw_parser *p, const uw_proctype *proctype, const char *name, const uw_scope *scope,
+                        uw_position at);
 
 /* shorthands.c */
 uw_node *uw_parse_for(uw_parser *p);

@@ -214,8 +214,8 @@ static const char *define_inline(printer *p, const uw_node *call) {
     put(&g, "(");
     if (call->spelling->origins) {
         g.call = call->spelling;
-        UW_EACH (parameter, definition->parameters) {
-            put(&g, parameter > definition->parameters.items ? ", " : "");
+        UW_EACH (parameter, definition->parameters.names) {
+            put(&g, parameter > definition->parameters.names.items ? ", " : "");
             put(&g, *parameter);
         }
     }

@@ -4,7 +4,8 @@
 #include "front/promela/preprocessor.h"
 
 static void resolve_label(uw_parser *p, const uw_remote_label *remote) {
-    const uw_label *label = uw_names_get(&remote->proctype->labels, remote->expr->name);
+    const uw_label_list *namesakes = uw_names_get(&remote->proctype->labels, remote->expr->name);
+    const uw_label *label = namesakes ? namesakes->items[namesakes->count - 1] : NULL;
     if (label && label->point)
         remote->expr->point = label->point;
     else

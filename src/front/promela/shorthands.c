@@ -3,7 +3,7 @@
 
 #include "front/promela/parser.h"
 
-enum { WIDEST_FLAT_SELECT = 32, LONGEST_SCANNED_NAME = 63 };
+enum { WIDEST_FLAT_SELECT = 32, LONGEST_SCANNED_NAME = 63, TOKENS_IN_AN_OPTION = 4 /* :: x = 1 */ };
 
 /* Every statement that is made up is shown as the loop's head, followed by what it does. */
 typedef struct {
@@ -164,8 +164,10 @@ uw_node *uw_parse_select(uw_parser *p) {
     bool is_scanned = is_scanned_select(first);
     if (is_scanned && high->value - low->value <= WIDEST_FLAT_SELECT) {
         uw_node *choice = add(&w, w.head, UW_NODE_SELECTION, NULL);
-        for (int64_t value = low->value; value <= high->value; value++)
+        for (int64_t value = low->value; value <= high->value; value++) {
+            uw_count_made(c, w.head->at, TOKENS_IN_AN_OPTION, "the selects");
             add_assignment(&w, add_option(&w, choice), NULL, target, number(&w, value))->implied = false;
+        }
         return w.head;
     }
     uw_node *loop = add_loop(&w, target, low);

@@ -240,6 +240,7 @@ static uw_node *parse_simple(uw_parser *p) {
         if (!p->result)
             uw_complain(c, at, "'return' needs an inline that is called as in 'x = f()'");
         uw_expr *value = parse_value_with_run(p);
+        uw_count_made(c, at, uw_expr_size(p->result), "the inlines");
         return p->result ? assignment(p, p->result, value) : uw_node_new(c->arena, UW_NODE_SKIP, at);
     }
     if (uw_sees(c, "_") && uw_token_is(uw_peek_ahead(c, 1), "=")) {
@@ -275,11 +276,15 @@ static uw_node *parse_unlabelled(uw_parser *p) {
 static uw_node *parse_statement(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     unsigned outer_nesting = c->nesting;
+    unsigned outer_deepest = c->deepest;
+    c->deepest = 0;
     uw_enter(c);
     p->past_declarations = true;
     uw_node *node = parse_unlabelled(p);
     while (uw_accept(c, "unless")) {
+        c->nesting = c->deepest; /* All that comes before it sinks by one level. */
         uw_enter(c);
+        c->nesting = outer_nesting + 2;
         uw_node *both = uw_node_new(c->arena, UW_NODE_UNLESS, c->at[-1].at);
         if (p->d_steps)
             uw_warning(c->diagnostics, both->at, "an escape is never taken inside d_step");
@@ -288,6 +293,7 @@ static uw_node *parse_statement(uw_parser *p) {
         node = both;
     }
     c->nesting = outer_nesting;
+    c->deepest = outer_deepest > c->deepest ? outer_deepest : c->deepest;
     return node;
 }
 
@@ -297,30 +303,6 @@ static bool sees_label(const uw_parser *p) {
     const uw_token *name = uw_peek(&p->cursor);
     return name->kind == UW_TOKEN_NAME && uw_token_is(name + 1, ":") &&
            !uw_is_one_of(name->text, uw_promela_keywords) && !uw_names_get(&p->proctypes, name->text);
-}
-
-static uw_label *parse_label(uw_parser *p) {
-    uw_cursor *c = &p->cursor;
-    const uw_token *name = uw_take(c);
-    const uw_spelling *spelling = uw_spell(p, name);
-    uw_take(c);
-    if (uw_find_variable(p, name->text))
-        uw_complain(c, name->at, "'%s' is a variable, so it cannot be a label too", name->text);
-    uw_label *label = UW_NEW(c->arena, uw_label);
-    *label = (uw_label){.name = name->text,
-                        .at = name->at,
-                        .scope = p->scope,
-                        .spelling = spelling,
-                        .unit = p->proctype->unit,
-                        .other = uw_names_get(&p->proctype->labels, name->text),
-                        .id = p->labels.count};
-    for (const uw_label *other = label->other; other; other = other->other)
-        if (other->scope == label->scope)
-            uw_complain(c, name->at, "the label '%s' is already on line %u", name->text,
-                        (unsigned)uw_position_line(uw_position_shown(other->at)));
-    uw_names_set(c->arena, &p->proctype->labels, name->text, label);
-    UW_PUSH(c->arena, p->labels, label);
-    return label;
 }
 
 /* ("xr" | "xs") place { "," place } */
@@ -352,7 +334,7 @@ static void parse_step(uw_parser *p, uw_node *sequence) {
     uw_cursor *c = &p->cursor;
     uw_node labelled = {0};
     while (sees_label(p))
-        UW_PUSH(c->arena, labelled.labels, parse_label(p));
+        UW_PUSH(c->arena, labelled.labels, uw_parse_label(p));
     bool is_labelled = labelled.labels.count > 0;
     uint32_t index = sequence->children.count;
     p->past_declarations |= is_labelled;

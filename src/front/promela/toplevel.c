@@ -18,10 +18,6 @@ const char *const uw_promela_keywords[] = {
     "select", "set_priority", "short",    "show",     "skip",       "timeout",  "trace",
     "true",   "typedef",      "unless",   "unsigned", "xr",         "xs",       NULL};
 
-typedef struct {
-    uw_parser parser;
-} file;
-
 /* ---- Proctypes and claims ---- */
 
 static void open_proctype(uw_parser *p, uw_unit_kind kind, const uw_token *name) {
@@ -31,42 +27,6 @@ static void open_proctype(uw_parser *p, uw_unit_kind kind, const uw_token *name)
     p->scope = UW_NEW(c->arena, uw_scope);
     p->scope->outer = &p->globals;
     p->past_declarations = false;
-}
-
-static bool is_within(const uw_expansion *call, const uw_expansion *outer) {
-    while (call && call != outer)
-        call = call->use.call;
-    return call == outer;
-}
-
-/* The label in the nearest braces around the jump; failing that, the last of its name in the nearest inline
- * call around the jump, or in the whole proctype. */
-static uw_label *find_label(const uw_proctype *proctype, const char *name, const uw_scope *scope,
-                            const uw_expansion *call) {
-    uw_label *latest = uw_names_get(&proctype->labels, name);
-    for (;; call = call->use.call) {
-        for (const uw_scope *braces = scope; braces; braces = braces->outer)
-            for (uw_label *label = latest; label; label = label->other)
-                if (label->scope == braces && is_within(label->at.call, call))
-                    return label;
-        for (uw_label *label = latest; label; label = label->other)
-            if (is_within(label->at.call, call))
-                return label;
-        if (!call)
-            return NULL;
-    }
-}
-
-static uw_label *require_label(uw_parser *p, const uw_proctype *proctype, const char *name,
-                               const uw_scope *scope, uw_position at) {
-    uw_label *label = find_label(proctype, name, scope, scope ? at.call : NULL);
-    if (!label) {
-        uw_suggestion suggestion = {.wanted = name};
-        uw_suggest_from(&suggestion, &proctype->labels);
-        uw_complain(&p->cursor, at, "'%s' has no label '%s'%s", proctype->unit->name, name,
-                    uw_suggestion_text(p->cursor.arena, &suggestion));
-    }
-    return label;
 }
 
 static uw_unit *close_proctype(uw_parser *p, const uw_token *first) {
@@ -82,7 +42,7 @@ static uw_unit *close_proctype(uw_parser *p, const uw_token *first) {
             uw_complain(c, unit->at, "the body of '%s' is empty; it needs at least 'skip'", unit->name);
         UW_EACH (jump, p->gotos)
             jump->node->destination =
-                require_label(p, p->proctype, jump->node->name, jump->scope, jump->name_at);
+                uw_find_label(p, p->proctype, jump->node->name, jump->scope, jump->name_at);
     }
     uw_item *item = uw_add_item(p, UW_ITEM_UNIT, head);
     item->unit = unit;
@@ -146,24 +106,17 @@ static void parse_init(uw_parser *p) {
 
 static void add_property(uw_parser *p, uw_property property) {
     uw_model *model = p->cursor.model;
-    UW_EACH (other, model->properties)
-        if (strcmp(other->name, property.name) == 0)
-            uw_complain(&p->cursor, property.at, "there is already a property '%s'", property.name);
+    if (uw_names_get(&p->properties, property.name))
+        uw_complain(&p->cursor, property.at, "there is already a property '%s'", property.name);
+    uw_names_set(p->cursor.arena, &p->properties, property.name, p);
     UW_PUSH(p->cursor.arena, model->properties, property);
-}
-
-static uint32_t count_properties(const uw_model *model, uw_property_kind kind) {
-    uint32_t count = 0;
-    UW_EACH (property, model->properties)
-        count += property->kind == kind;
-    return count;
 }
 
 /* "never" [ name ] body */
 static void parse_never(uw_parser *p) {
     uw_cursor *c = &p->cursor;
     const uw_token *word = uw_take(c);
-    uint32_t earlier = count_properties(c->model, UW_PROPERTY_NEVER);
+    uint32_t earlier = p->never_claims++;
     const char *name = uw_peek(c)->kind == UW_TOKEN_NAME ? uw_format(c->arena, "never:%s", uw_take(c)->text)
                        : earlier ? uw_format(c->arena, "never:never_%" PRIu32, earlier)
                                  : "never";
@@ -273,7 +226,7 @@ static void parse_item(uw_parser *p) {
             uw_parse_declaration(p, NULL);
         else
             uw_syntax_error(c, "expected a declaration, a proctype, an inline or a claim, but found '%s'%s",
-                            c->at->text, uw_suggestion_text(c->arena, &suggestion));
+                            uw_shorten(c->arena, c->at->text, 40), uw_suggestion_text(c->arena, &suggestion));
     }
 }
 
@@ -372,15 +325,15 @@ void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) 
     UW_EACH (run, p->spawns)
         resolve_spawn(p, *run);
     UW_EACH (remote, p->remote_labels) {
-        remote->label = require_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
-        remote->expr->label = remote->label;
-        if (remote->label)
-            remote->label->watched = true;
+        uw_label *label = uw_find_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
+        remote->expr->label = label;
+        if (label)
+            label->watched = true;
     }
     check_message_sizes(p);
     if (!model->initial.count && diagnostics->errors == errors_before)
         uw_complain(c, end, "no process starts: the model needs an 'init' or an 'active proctype'");
-    if (!count_properties(model, UW_PROPERTY_NEVER))
+    if (!p->never_claims)
         add_label_property(p, UW_PROPERTY_ACCEPT, "accept");
     add_label_property(p, UW_PROPERTY_PROGRESS, "progress");
     if (diagnostics->errors == errors_before)

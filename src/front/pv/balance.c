@@ -25,24 +25,34 @@ typedef struct {
     uw_cursor *cursor;
     const char *name;
     const route **next, **end;
+    const route **path; /* by depth: the parts around the next step, and that step */
     bool complained;
 } follower;
 
-static void gather(uw_arena *arena, uses *all, const uw_node *node, const route *outer) {
+/* Returns the greatest depth. */
+static uint32_t gather(uw_arena *arena, uses *all, const uw_node *node, const route *outer) {
     route *here = UW_NEW(arena, route);
     *here = (route){node, outer, outer ? outer->depth + 1 : 0};
     if (node->kind == UW_NODE_ACTION)
         UW_PUSH(arena, all[uw_pv_resource(node)].steps, here);
-    UW_EACH (child, node->children)
-        gather(arena, all, *child, here);
+    uint32_t deepest = here->depth;
+    UW_EACH (child, node->children) {
+        uint32_t depth = gather(arena, all, *child, here);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest;
+}
+
+static void find_path(follower *f) {
+    const route *step = f->next < f->end ? *f->next : NULL;
+    for (const route *part = step; part; part = part->outer)
+        f->path[part->depth] = part;
 }
 
 /* The child of `part` that holds the next step, if that lies within it. */
 static const route *next_child(const follower *f, const route *part) {
-    const route *child = f->next < f->end ? *f->next : NULL;
-    while (child && child->depth > part->depth + 1)
-        child = child->outer;
-    return child && child->outer == part ? child : NULL;
+    bool is_within = f->next < f->end && (*f->next)->depth > part->depth && f->path[part->depth] == part;
+    return is_within ? f->path[part->depth + 1] : NULL;
 }
 
 static int64_t smaller(int64_t a, int64_t b) {
@@ -51,6 +61,7 @@ static int64_t smaller(int64_t a, int64_t b) {
 
 static effect follow_step(follower *f, const uw_node *step, int64_t held) {
     f->next++;
+    find_path(f);
     if (step->action.kind == UW_DO_ACQUIRE)
         return (effect){1, 1, 0, step};
     if (held <= 0 && !f->complained) {
@@ -100,16 +111,19 @@ static effect follow(follower *f, const route *part, int64_t held) {
 void uw_pv_check_balance(uw_cursor *cursor, const uw_node *program) {
     const uw_variable_list *resources = &cursor->model->globals;
     uses *all = UW_NEW_ARRAY(cursor->arena, uses, resources->count);
-    gather(cursor->arena, all, program, NULL);
+    const route **path =
+        UW_NEW_ARRAY(cursor->arena, const route *, gather(cursor->arena, all, program, NULL) + 1);
     for (uint32_t i = 0; i < resources->count; i++) {
         if (!all[i].steps.count)
             continue;
-        follower f = {cursor, resources->items[i]->name, all[i].steps.items,
-                      all[i].steps.items + all[i].steps.count, false};
-        const route *root = *f.next;
-        while (root->outer)
-            root = root->outer;
-        effect whole = follow(&f, root, 0);
+        follower f = {cursor,
+                      resources->items[i]->name,
+                      all[i].steps.items,
+                      all[i].steps.items + all[i].steps.count,
+                      path,
+                      false};
+        find_path(&f);
+        effect whole = follow(&f, path[0], 0);
         if (whole.most > 0 && !f.complained)
             uw_warning(cursor->diagnostics, whole.take->at, "'%s' may still be held when the program ends",
                        f.name);

@@ -1,7 +1,9 @@
-#include "front/par/par.h"
 #include "front/pv/pv.h"
 
 enum { MOST_CAPACITY = 1000000 };
+
+static const char *const symbols[] = {"#", "|", "+", ".", "*", "(", ")", NULL};
+static const uw_lexicon lexicon = {.symbols = symbols};
 
 typedef struct {
     uw_cursor *cursor;
@@ -10,22 +12,6 @@ typedef struct {
 } parser;
 
 static uw_node *parse_parallel(parser *p);
-
-static const uw_token *scan_all(uw_cursor *c) {
-    static const char *const symbols[] = {"#", "|", "+", ".", "*", "(", ")", NULL};
-    static const uw_lexicon lexicon = {.symbols = symbols};
-    uw_scanner scanner = {
-        .arena = c->arena, .lexicon = &lexicon, .source = c->model->inputs.sources.items[0]};
-    uw_token_list tokens = uw_tokens_open(c->arena);
-    for (;;) {
-        uw_token token = uw_scan(&scanner);
-        if (token.kind == UW_TOKEN_END)
-            return uw_tokens_close(c->arena, &tokens, token.at);
-        if (tokens.count > UW_MAX_TOKENS)
-            uw_refuse(c, token.at, "this program has more than %d tokens", UW_MAX_TOKENS);
-        UW_PUSH(c->arena, tokens, token);
-    }
-}
 
 /* `P1` is allowed, so a name may be a number. */
 static const uw_token *expect_resource(uw_cursor *c) {
@@ -37,7 +23,7 @@ static const uw_token *expect_resource(uw_cursor *c) {
 static uw_variable *resource_named(parser *p, const char *name, uw_position at) {
     uw_variable *resource = uw_names_get(&p->resources, name);
     if (!resource) {
-        resource = uw_par_add_lock(p->cursor->model, name, at, 0);
+        resource = uw_model_add_lock(p->cursor->model, name, at, 0);
         uw_names_set(p->cursor->arena, &p->resources, name, resource);
     }
     return resource;
@@ -155,7 +141,7 @@ static void warn_of_unused(parser *p) {
         uw_suggest_from(&suggestion, &p->used);
         uw_warning(c->diagnostics, (*resource)->at, "no step uses '%s'%s", (*resource)->name,
                    uw_suggestion_text(c->arena, &suggestion));
-        if (c->diagnostics->warnings >= UW_MAX_WARNINGS)
+        if (!uw_wants_more(c->diagnostics, UW_WARNING))
             return;
     }
 }
@@ -163,7 +149,7 @@ static void warn_of_unused(parser *p) {
 /* file = { declaration } par */
 uw_node *uw_pv_parse(uw_cursor *cursor) {
     parser p = {.cursor = cursor};
-    cursor->at = scan_all(cursor);
+    cursor->at = uw_scan_all(cursor, &lexicon, cursor->model->inputs.sources.items[0]);
     while (uw_accept(cursor, "#"))
         parse_declaration(&p);
     uw_node *program = parse_parallel(&p);
