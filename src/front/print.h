@@ -21,6 +21,10 @@ typedef struct {
 void uw_print_promela(uw_text *text, const uw_model *model, const uw_print_hooks *hooks);
 void uw_print_par(uw_text *text, const uw_model *model, const uw_print_hooks *hooks);
 
+static inline void uw_print_model(uw_text *text, const uw_model *model, const uw_print_hooks *hooks) {
+    (model->inputs.language == UW_LANGUAGE_PROMELA ? uw_print_promela : uw_print_par)(text, model, hooks);
+}
+
 /* Only the statements of a sequence. */
 void uw_print_par_statements(uw_text *text, const uw_node *sequence, const uw_print_hooks *hooks);
 

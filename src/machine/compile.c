@@ -434,3 +434,14 @@ const uw_instruction *uw_compile_query(uw_arena *arena, const uw_program *progra
     *register_count = c.register_count;
     return c.code.items;
 }
+
+const uw_instruction *uw_compile_bare_step(uw_arena *arena, const uw_program *program, const uw_edge *edge) {
+    const uw_action *action = uw_edge_action(edge);
+    uw_instruction *code = UW_NEW_ARRAY(arena, uw_instruction, 2);
+    uw_instruction *next = code;
+    if (action->kind == UW_DO_START)
+        *next++ = (uw_instruction){.op = UW_OP_START, .x = (int32_t)action->unit->id};
+    *next = (uw_instruction){
+        .op = UW_OP_STEP, .x = (int32_t)program->layout.pcs[edge->target->id], .z = (int32_t)edge->id};
+    return code;
+}

@@ -206,5 +206,8 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
 /* Code that leaves the value of `expr`, as `unit` sees it, in UW_CHOICE. */
 const uw_instruction *uw_compile_query(uw_arena *arena, const uw_program *program, const uw_unit *unit,
                                        const uw_expr *expr, uint32_t *register_count);
+/* An effect for a plain assignment or a call that moves on and computes nothing. The call still starts its
+ * frame, with any values for arguments. */
+const uw_instruction *uw_compile_bare_step(uw_arena *arena, const uw_program *program, const uw_edge *edge);
 
 #endif

@@ -118,6 +118,8 @@ struct uw_model {
     uw_arithmetic arithmetic;
     bool named_by_pid; /* else by position: 0.1.2 */
     bool has_sequential_reading;
+    bool skip_is_step;
+    bool is_one_tree; /* the whole text is one body; else globals and units are declared side by side */
     uint32_t most_processes; /* starting one more is a runtime error */
     uint32_t most_channels;
     uint32_t most_calls; /* nested ones */

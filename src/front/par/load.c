@@ -15,6 +15,7 @@ void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
     model->arithmetic = UW_CHECK_64;
     model->most_calls = MOST_CALLS;
     model->has_sequential_reading = true;
+    model->is_one_tree = true;
     model->most_processes = 1;
 
     uint32_t errors_before = diagnostics->errors;

@@ -3,6 +3,7 @@
 #define UW_PAR_H
 
 #include "front/cursor.h"
+#include "model/stars.h"
 
 /* Text to a tree whose names are still UW_EXPR_NAME. Declares the arrays, queues and semaphores. */
 uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer);
@@ -15,15 +16,5 @@ void uw_par_build_graphs(uw_model *model, const uw_type *integer);
  * holders. With `may_be_whole`, the expression can be an array or a queue. */
 uw_expr *uw_par_parse_line(uw_cursor *cursor, const uw_source *source, bool is_formula);
 void uw_par_resolve_line(uw_cursor *cursor, uw_expr *expr, const uw_visible *visible, bool may_be_whole);
-
-/* stars.c */
-enum { UW_MOST_TRIED_STARS = 8 };
-uint32_t uw_count_stars(const uw_expr *expr);
-/* Whether its stars alone can make it come out as `wanted`. */
-bool uw_stars_can_force(const uw_expr *condition, bool wanted);
-/* If not, each setting of its stars has to be tried by itself. */
-bool uw_has_plain_stars(const uw_expr *condition);
-/* Guards without stars. One holds, or fails, wherever some setting of the stars gives `wanted`, or fails. */
-uw_expr_list uw_star_guards(uw_arena *arena, uw_expr *condition, bool wanted);
 
 #endif

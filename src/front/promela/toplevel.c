@@ -301,6 +301,7 @@ static void add_label_property(uw_parser *p, uw_property_kind kind, const char *
 void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) {
     model->arithmetic = UW_WRAP_32;
     model->named_by_pid = true;
+    model->skip_is_step = true;
     model->most_processes = MOST_PROCESSES;
     model->most_channels = MOST_CHANNELS;
 

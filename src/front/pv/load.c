@@ -3,6 +3,7 @@
 
 void uw_load_pv(uw_model *model, uw_diagnostics *diagnostics) {
     model->arithmetic = UW_CHECK_64;
+    model->is_one_tree = true;
     model->most_processes = 1;
 
     uint32_t errors_before = diagnostics->errors;

@@ -1,5 +1,4 @@
-/* What the stars in a condition leave open. */
-#include "front/par/par.h"
+#include "model/stars.h"
 
 static bool is_logical(const uw_expr *expr) {
     return expr->kind == UW_EXPR_AND || expr->kind == UW_EXPR_OR || expr->kind == UW_EXPR_NOT;
