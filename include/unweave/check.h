@@ -56,6 +56,10 @@ typedef struct {
     double checkpoint_interval; /* seconds; 0: a minute */
     bool resume;                /* go on from that file, if it exists */
     uw_cluster *cluster;        /* share the work with its other ranks; `threads` and `memory` are each's */
+    /* The next three ask of a claim what Spin's verifier does. With any of them, no slice answers for it. */
+    bool claims_assert; /* its search reports the failed assertions that it meets, unless they are ignored */
+    bool ignore_cycles; /* only a finite run violates it */
+    bool labels_optional; /* `property` may be "accept" or "progress" even if the model does not state it */
 } uw_check_options;
 
 /* What a lossy search can say of the states that it has passed over. */

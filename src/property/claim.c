@@ -148,6 +148,12 @@ uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_propert
     return claim;
 }
 
+void uw_ignore_cycles(uw_claim *claim) {
+    UW_EACH (state, claim->automaton.states)
+        state->component = UW_UNWATCHED;
+    claim->has_cycles = false;
+}
+
 uw_routine uw_compile_test(uw_arena *arena, const uw_claim *claim, const uw_expr *expr) {
     uw_routine test = {0};
     test.code = uw_compile_query(arena, claim->program, NULL, expr, &test.registers);
@@ -167,7 +173,7 @@ static uw_routine compile_assignment(uw_arena *arena, const uw_claim *claim, uw_
 }
 
 void uw_compile_claim(uw_arena *arena, uw_claim *claim, bool merges, uw_diagnostics *diagnostics) {
-    uw_compile_options variant = {.ignore_assertions = true,
+    uw_compile_options variant = {.ignore_assertions = !claim->asserts,
                                   .merges = merges,
                                   .forgotten = claim->forgotten,
                                   .savings = merges ? claim->savings : NULL};

@@ -33,6 +33,7 @@ typedef struct {
     bool stutters;             /* a run that stops is judged as if its last state repeated for ever */
     bool accept_labels;        /* a process at one pays every debt */
     bool progress_by_step;     /* only a step from a progress label counts, and not standing at one */
+    bool asserts;              /* the model's assertions count in its search */
     const char *refusal;       /* why it cannot be checked; or NULL */
 
     /* Set by uw_compile_claim */
@@ -44,8 +45,9 @@ typedef struct {
 /* Both live in the arena, which an error leaves. The kind of property must not be `deterministic`. */
 uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_property *property,
                         uw_diagnostics *diagnostics);
-/* Compiles the model for the claim, which passes over the model's assertions. Call it again after changing
- * `forgotten`. */
+/* From now on only a finite run violates it. */
+void uw_ignore_cycles(uw_claim *claim);
+/* Compiles the model for the claim. Call it again after changing `forgotten`. */
 void uw_compile_claim(uw_arena *arena, uw_claim *claim, bool merges, uw_diagnostics *diagnostics);
 uw_routine uw_compile_test(uw_arena *arena, const uw_claim *claim, const uw_expr *expr);
 

@@ -4,6 +4,7 @@
 
 #include "history/story.h"
 #include "machine/runtime.h"
+#include "model/properties.h"
 #include "property/components.h"
 #include "property/lasso.h"
 
@@ -263,9 +264,8 @@ static void judge_trail(void *context) {
 
 const uw_claim *uw_prepare_judging(uw_arena *arena, const uw_model *model, const char *property,
                                    uw_diagnostics *diagnostics) {
-    UW_EACH (stated, model->properties) {
-        if (stated->kind == UW_PROPERTY_DETERMINISTIC || strcmp(stated->name, property) != 0)
-            continue;
+    const uw_property *stated = uw_find_property(model, property);
+    if (stated && stated->kind != UW_PROPERTY_DETERMINISTIC) {
         uw_claim *claim = uw_make_claim(arena, model, stated, diagnostics);
         if (!claim->refusal)
             uw_compile_claim(arena, claim, false, diagnostics);

@@ -82,6 +82,8 @@ uw_trail uw_trail_along(uw_arena *arena, const uw_model *model, const uw_claim *
     uw_schedule_writer writer = {.text.arena = arena};
     for (uint64_t i = 0; i < steps; i++)
         uw_schedule_add(&writer, c.steps.items[i].thread, c.steps.items[i].choice);
-    return (uw_trail){
-        .model = model, .schedule = uw_schedule_finish(&writer), .ignore_assertions = true, .claim = said};
+    return (uw_trail){.model = model,
+                      .schedule = uw_schedule_finish(&writer),
+                      .ignore_assertions = !claim->asserts,
+                      .claim = said};
 }

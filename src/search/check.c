@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "front/front.h"
 #include "history/values.h"
+#include "model/properties.h"
 #include "search/blocks.h"
 #include "search/checker.h"
 #include "search/unreached.h"
@@ -168,8 +169,12 @@ static void select_property(job *j, const char *name, const uw_property *propert
     uw_claim *claim = property && property->kind != UW_PROPERTY_DETERMINISTIC
                           ? uw_make_claim(c->arena, c->model, property, c->diagnostics)
                           : NULL;
-    if (claim)
+    if (claim) {
         warn_of_process_count(c, claim);
+        claim->asserts = c->options->claims_assert && !c->options->ignore_assertions;
+        if (c->options->ignore_cycles)
+            uw_ignore_cycles(claim);
+    }
     UW_PUSH(c->arena, j->claims, (uw_answered_claim){.claim = claim});
     UW_PUSH(
         c->arena, j->properties,
@@ -222,6 +227,8 @@ static void check(void *context) {
     UW_EACH (property, c->model->properties)
         select_property(j, property->name, property);
     const char *wanted = c->options->property;
+    if (wanted && !j->properties.count && c->options->labels_optional && uw_find_property(c->model, wanted))
+        select_property(j, wanted, uw_find_property(c->model, wanted));
     if (wanted && j->properties.count == (c->options->formula && strcmp(wanted, "ltl") != 0)) {
         report_unknown_property(c);
         return;
@@ -242,7 +249,7 @@ static void check(void *context) {
             check_block(c, &j->properties.items[i]);
     }
     for (uint32_t i = 0; i < j->claims.count; i++) /* Last, so that it takes no time from a verdict. */
-        if (j->claims.items[i].claim)
+        if (j->claims.items[i].claim && !c->options->ignore_cycles)
             uw_advise(c, &j->claims.items[i], &j->properties.items[i]);
     result->totals.seconds = uw_clock() - c->started;
     result->properties = j->properties.items;

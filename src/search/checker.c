@@ -109,12 +109,13 @@ static uw_reduction *plan_reduction(uw_checker *c, uw_question question) {
     /* Threads are counted from the syntax tree, which describes neither of the last two. */
     if (c->options->no_reduce || c->model->inputs.sequential || c->model->skeleton)
         return NULL;
-    return uw_plan_reduction(c->arena, c->model,
-                             (uw_goal){.property = claim ? claim->property : NULL,
-                                       .ignores_assertions = claim || c->options->ignore_assertions,
-                                       .lists_outcomes = !claim && c->options->outcomes,
-                                       .fair = claim && claim->has_cycles && question.fair,
-                                       .has_cycles = claim && claim->has_cycles});
+    return uw_plan_reduction(
+        c->arena, c->model,
+        (uw_goal){.property = claim ? claim->property : NULL,
+                  .ignores_assertions = claim ? !claim->asserts : c->options->ignore_assertions,
+                  .lists_outcomes = !claim && c->options->outcomes,
+                  .fair = claim && claim->has_cycles && question.fair,
+                  .has_cycles = claim && claim->has_cycles});
 }
 
 static void lift_finding(uw_checker *c) {

@@ -172,6 +172,7 @@ uw_check_result *uw_check_sliced(const uw_model *model, const uw_check_options *
                                  uw_diagnostics *diagnostics) {
     /* A slice drops the trace, which may have an accept label; and it knows only the parallel reading. */
     bool slices = !options->no_reduce && !model->monitor && !model->skeleton && !model->inputs.sequential;
+    slices &= !options->claims_assert && !options->ignore_cycles && !options->labels_optional;
     double early = options->timeout * first_try_by;
     slicer s = {.options = options,
                 .whole = {.is_settled = is_settled, .context = &s},
