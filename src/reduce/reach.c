@@ -1,6 +1,6 @@
 #include "machine/compiler.h"
+#include "model/digraph.h"
 #include "reduce/study.h"
-#include "slice/digraph.h"
 
 /* In a relay, the sender of one rendezvous can be drawn back in as the receiver of the next. */
 static bool may_be_drawn_in(const uw_study *s, const uw_edge *edge) {

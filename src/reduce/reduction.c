@@ -1,8 +1,8 @@
 #include "reduce/reduction.h"
 
+#include "property/stutter.h"
 #include "reduce/reducer.h"
 #include "reduce/study.h"
-#include "slice/cut.h"
 
 /* With these, any step can be noticed by any other. */
 enum {
