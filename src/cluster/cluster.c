@@ -1,15 +1,12 @@
 #include "cluster/cluster.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/diagnostics.h"
-
-#define MODULE "unweave-mpi.so"
+#include "base/module.h"
 
 /* ---- Joining ---- */
 
@@ -19,15 +16,6 @@ static long launched_ranks(void) {
     size = size ? size : getenv("PMI_SIZE");
     size = size || !getenv("PMIX_RANK") ? size : getenv("SLURM_STEP_NUM_TASKS");
     return size ? strtol(size, NULL, 10) : 0;
-}
-
-/* Beside the program, or wherever libraries are sought. MPI's own plug-ins need its symbols to be global. */
-static void *load_module(void) {
-    char path[PATH_MAX + sizeof MODULE] = "";
-    char *slash = readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
-    if (slash)
-        memcpy(slash + 1, MODULE, sizeof MODULE);
-    return dlopen(slash && access(path, F_OK) == 0 ? path : MODULE, RTLD_NOW | RTLD_GLOBAL);
 }
 
 uw_cluster *uw_cluster_new(uw_network *network) {
@@ -45,15 +33,15 @@ uw_cluster *uw_cluster_new(uw_network *network) {
 
 bool uw_cluster_join(uw_cluster **cluster, uw_diagnostics *diagnostics) {
     long launched = launched_ranks();
-    void *module = launched > 0 ? load_module() : NULL;
+    /* MPI's own plug-ins need its symbols to be global. */
+    void *module = launched > 0 ? uw_open_module("unweave-mpi.so", RTLD_NOW | RTLD_GLOBAL) : NULL;
     void *symbol = module ? dlsym(module, UW_JOIN_NETWORK) : NULL;
     *cluster = NULL;
     if (!symbol && launched > 1)
-        uw_file_error(
-            diagnostics, NULL,
-            "this is one of %ld ranks, but the module for MPI cannot be loaded (%s); install Open MPI "
-            "and build again, or add --no-mpi",
-            launched, dlerror());
+        uw_file_error(diagnostics, NULL,
+                      "this is one of %ld ranks, but the module for MPI cannot be loaded (%s); install the "
+                      "package unweave-mpi, or build again with Open MPI installed, or add --no-mpi",
+                      launched, dlerror());
     if (!symbol)
         return launched <= 1;
     uw_network *(*join)(void) = NULL;

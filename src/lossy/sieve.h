@@ -52,7 +52,11 @@ bool uw_sieve_init(uw_sieve *sieve, uw_budget *budget, size_t size);
 void uw_sieve_free(uw_sieve *sieve, uw_budget *budget);
 
 static inline uw_line *uw_line_for(const uw_sieve *sieve, uint64_t hash) {
+#ifdef __SIZEOF_INT128__
     return &sieve->lines[(size_t)((unsigned __int128)hash * sieve->line_count >> 64)];
+#else
+    return &sieve->lines[(size_t)((hash >> 32) * sieve->line_count >> 32)];
+#endif
 }
 
 /* Starts fetching the line. The products hide that the hash is linear. */
