@@ -62,7 +62,7 @@ list(FILTER PROGRAM_SOURCES EXCLUDE REGEX "/app/cli/main.c$")
 add_library(unweave_app STATIC ${PROGRAM_SOURCES})
 target_include_directories(unweave_app PUBLIC app)
 target_compile_options(unweave_app PRIVATE ${WARNINGS})
-target_link_libraries(unweave_app PUBLIC libunweave PkgConfig::JANSSON PkgConfig::EDIT)
+target_link_libraries(unweave_app PUBLIC libunweave PkgConfig::JANSSON PkgConfig::EDIT PkgConfig::GMP)
 
 add_executable(unweave app/cli/main.c)
 target_compile_options(unweave PRIVATE ${WARNINGS})

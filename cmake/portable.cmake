@@ -1,6 +1,10 @@
 # What differs between processors and systems.
 option(UNWEAVE_PORTABLE "Use the fallbacks for other processors and systems, so as to test them" OFF)
 
+if(CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN")
+  message(FATAL_ERROR "unweave needs a little-endian processor: its stores read the bytes of a state as words.")
+endif()
+
 add_compile_definitions(_GNU_SOURCE)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   add_compile_definitions(_FILE_OFFSET_BITS=64)

@@ -179,15 +179,18 @@ uint64_t uw_machine_memory(const char *root) {
     return left;
 }
 
-static uint64_t ulimit(int resource) {
+/* It converts both to glibc's enum and to the int of other systems. */
+typedef unsigned char resource_number;
+
+static uint64_t ulimit_of(resource_number resource) {
     struct rlimit limit;
-    bool is_set = getrlimit((__typeof__(RLIMIT_AS))resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    return is_set ? limit.rlim_cur : UNKNOWN;
+    bool is_set = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return is_set ? (uint64_t)limit.rlim_cur : UNKNOWN;
 }
 
 /* Each thread's stack counts against it in full, and so does address space that is only set aside. */
-static uint64_t left_under_ulimit(int resource, const char *key, uint64_t set_aside) {
-    uint64_t limit = ulimit(resource);
+static uint64_t left_under_ulimit(resource_number resource, const char *key, uint64_t set_aside) {
+    uint64_t limit = ulimit_of(resource);
     if (limit == UNKNOWN)
         return UNKNOWN;
     uint64_t left = left_of(limit, read_number(ROOT, "proc/self/status", key, 1024));
@@ -196,7 +199,7 @@ static uint64_t left_under_ulimit(int resource, const char *key, uint64_t set_as
 
 static uint64_t free_memory(unsigned threads, unsigned sharers) {
     enum { USUAL_STACK = 8 << 20, MALLOC_ARENA = 64 << 20 };
-    uint64_t stack = ulimit(RLIMIT_STACK) == UNKNOWN ? USUAL_STACK : ulimit(RLIMIT_STACK);
+    uint64_t stack = ulimit_of(RLIMIT_STACK) == UNKNOWN ? USUAL_STACK : ulimit_of(RLIMIT_STACK);
     uint64_t left = least(uw_machine_memory(ROOT) / sharers, SIZE_MAX / 2);
     left = least(left, left_under_ulimit(RLIMIT_AS, "VmSize:", threads * (stack + MALLOC_ARENA)));
     return least(left, left_under_ulimit(RLIMIT_DATA, "VmData:", threads * stack));
