@@ -63,7 +63,6 @@ int main(int argc, char **argv) {
     guard_heap();
     const char *problem = NULL;
     const command *c = parse_command(argc, argv, &problem);
-    answer_in_json(c->json);
     int status = problem ? reject_usage(c, problem) : obey(c);
     free_command();
     return !close_output() && status == STATUS_OK ? STATUS_BAD_INPUT : status;

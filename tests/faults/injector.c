@@ -6,8 +6,8 @@
  *
  * It reports to the file UNWEAVE_FAULT_LOG, a line each:
  *
- *   call HASH        with FIRST 0, for every call; HASH tells one stack of callers from another
- *   failed CALLER... for the first call that fails, as offsets in the program
+ *   call CALLER...   with FIRST 0, for every call: offsets in the program, innermost first
+ *   failed CALLER... likewise for the first call that fails
  *   left WHAT        at the exit, for what was not given back. LeakSanitizer sees to the heap. */
 #include <errno.h>
 #include <execinfo.h>
@@ -29,7 +29,7 @@
 
 typedef enum { NO_KIND, MEMORY, WRITE } fault_kind;
 
-enum { MOST_CALLERS = 64, SECTOR = 512, MOST_DESCRIPTORS = 64 };
+enum { MOST_CALLERS = 64, SECTOR = 512, MOST_DESCRIPTORS = 64, SECONDS_TO_HANG = 60 };
 
 extern char __executable_start, etext;
 
@@ -60,33 +60,27 @@ static void note(const char *line) {
         abort();
 }
 
-static void note_callers(bool in_full) {
+__attribute__((noinline)) static void note_callers(const char *heading) {
     void *callers[MOST_CALLERS];
-    char line[MOST_CALLERS * 20] = "failed";
-    size_t size = strlen(line);
-    unsigned long hash = 0;
+    char line[MOST_CALLERS * 20];
+    size_t size = (size_t)snprintf(line, sizeof line, "%s", heading);
     int count = backtrace(callers, MOST_CALLERS);
-    for (int i = 0; i < count; i++) {
+    for (int i = 2; i < count; i++) { /* The first two are this function and `fails`. */
         const char *caller = callers[i];
-        if (caller < &__executable_start || caller > &etext)
-            continue;
-        unsigned long offset = (unsigned long)(caller - 1 - &__executable_start);
-        hash = hash * 1000003 + offset;
-        size += (size_t)snprintf(line + size, sizeof line - size, " %lx", offset);
+        if (caller > &__executable_start && caller <= &etext)
+            size +=
+                (size_t)snprintf(line + size, sizeof line - size, " %tx", caller - 1 - &__executable_start);
     }
-    if (in_full)
-        line[size] = '\n';
-    else
-        snprintf(line, sizeof line, "call %lx\n", hash);
+    snprintf(line + size, sizeof line - size, "\n");
     note(line);
 }
 
-static bool fails(fault_kind kind, int error) {
+__attribute__((noinline)) static bool fails(fault_kind kind, int error) {
     if (kind != chosen)
         return false;
     unsigned long number = ++calls;
     if (!first || number == first)
-        note_callers(first != 0);
+        note_callers(first ? "failed" : "call");
     if (number < first || number > last)
         return false;
     errno = error;
@@ -244,6 +238,7 @@ __attribute__((constructor)) static void arm(void) {
         stdout->_fileno = STDOUT_FILENO;
         setvbuf(stdout, NULL, _IOLBF, 0);
     }
+    alarm(SECONDS_TO_HANG);
     atexit(note_what_is_left);
     chosen = kind;
 }

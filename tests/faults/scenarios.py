@@ -1,7 +1,9 @@
 """What the sweep runs: every verb, on inputs that are small, so that every call can be made to fail."""
 import json
+import re
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 INPUTS = {
@@ -22,6 +24,8 @@ ltl bounded { [] (b -> [] b) }
 ltl served { [] (a -> <> b) }
 """,
     "never.pml": "bit a;\nactive proctype p() { do :: a = 1; progress: a = 0 od }\nnever { accept: do :: !a od }\n",
+    "wide.pml": "byte a, b;\nactive proctype p() { do :: a < 60 -> a++ :: b < 60 -> b++ :: break od }\n",
+    "vast.pml": "int a, b;\nactive proctype p() { do :: a++ :: b++ od }\n",
     "wrong.pml": "#define X (1 +)\nactive proctype p() { y = X }\n",
     "race.par": """begin proc add() is begin var t = n; n = t + 1 end end; par { call add() } { call add() } end;
 print "n", n;
@@ -34,13 +38,13 @@ assert n == 2
     "loop.pv": "(Pa.Va)* | Pa.Va\n",
 }
 
-# Each is made once, without faults, beside the inputs.
-PREPARATIONS = [
-    "check race.pml --trail pml.uwt",
-    "check race.par --trail par.uwt",
-    "check live.pml --property ltl:served --trail lasso.uwt",
-    "check mail.pml --no-reduce --threads 1 --checkpoint saved",
-]
+# Inputs that the program makes, without faults.
+PREPARATIONS = {
+    "pml.uwt": "check race.pml --trail pml.uwt",
+    "par.uwt": "check race.par --trail par.uwt",
+    "lasso.uwt": "check live.pml --property ltl:served --trail lasso.uwt",
+    "saved": "check wide.pml --no-reduce --threads 1 --timeout 0.0001 --checkpoint saved",
+}
 
 Request = tuple[str, dict[str, Any]]
 
@@ -52,10 +56,15 @@ class Scenario:
     requests: tuple[Request, ...] = ()  # to the server that it starts
     copies: tuple[str, ...] = ()  # inputs that it changes
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """@NAME is an input."""
         return [word.replace("@", "../inputs/") for word in shlex.split(self.line)]
+
+    @cached_property
+    def outputs(self) -> list[str]:
+        """The files that it names. An older one lies at each."""
+        return [word for word in self.words if re.fullmatch(r"[a-z]+\.[a-z]+", word)]
 
 
 def framed(*requests: Request) -> str:
@@ -74,8 +83,9 @@ IN_BOTH_FORMS = [
     "check @live.pml --threads 1",
     "check @last.par --threads 1",
     "check @race.pml --threads 1 --store bitstate --memory 2M",
-    "check @mail.pml --threads 1 --no-reduce --checkpoint new",
+    "check @vast.pml --threads 2 --no-reduce --timeout 0.001 --checkpoint new",
     "check @mail.pml --unknown",
+    "check @cross.pv @wrong.pml @mail.pml --threads 1 --junit out.xml --sarif out.sarif",
     "run @race.pml --seed 1 --trail out.uwt",
     "run @race.par --seed 1 --log --mode annotated",
     "run @cross.pv --seed 1 --schedule '0.1 0.2'",
@@ -127,9 +137,10 @@ IN_ONE_FORM = [
 SCENARIOS = [
     *(Scenario(line + form) for line in IN_BOTH_FORMS for form in ("", " --json")),
     *map(Scenario, IN_ONE_FORM),
-    Scenario("check @mail.pml --threads 2 --no-reduce --checkpoint saved --resume --json", copies=("saved",)),
+    Scenario("check @wide.pml --threads 2 --no-reduce --checkpoint saved --resume --json", copies=("saved",)),
     Scenario("debug @pml.uwt", "break 4\nwatch n\ndisplay n\ngoto end\nwhy\nexplain\nreverse-continue\ninfo threads\n"
-             "history n\nlist\ntrace\nrollback 0\nredo 0\nmoves\nset n = 3\nstep\nsave all out.uwt\nreload\n"),
+             "history n\nlist\ntrace\nrollback 0\nredo 0\nmoves\nset n = 3\nstep\nsave all out.uwt\n"
+             "reload ../inputs/race.pml\n"),
     Scenario("debug @lost.par --seed 1", "continue\nview sequential\nview parallel\nreverse-step 2\nbacktrace all\n"
              "info locals\nannotate\ninvert\ninfo store\nprint n + 1\nforget\nfinish\n"),
     Scenario("debug @race.pml --follow @pml.uwt --seed 1", "continue\n"),

@@ -2,17 +2,18 @@
 import http.client
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
-import threading
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 from scenarios import INPUTS, PREPARATIONS, Request, Scenario
 
-PATIENCE = 60  # seconds
 OLD = b"an older file\n"
 HUNG_UP = '{"error": "the server hung up"}\n'
 
@@ -24,12 +25,20 @@ class Outcome:
     errors: str
     answers: str  # a server's, a line each
     files: dict[str, bytes]
-    log: list[str]  # the injector's
+    # The injector's lines, by their headings
+    left: list[str]
+    calls: list[str] = field(compare=False)
+    failed: list[str] = field(compare=False)
+
+
+def content(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def ask(url: str, request: Request) -> str:
     address = urlsplit(url)
-    connection = http.client.HTTPConnection("127.0.0.1", address.port, timeout=PATIENCE)
+    connection = http.client.HTTPConnection("127.0.0.1", address.port)
     try:
         connection.request("POST", f"{address.path}api/{request[0]}", json.dumps(request[1]),
                            {"Content-Type": "application/json", "Connection": "close"})
@@ -40,46 +49,55 @@ def ask(url: str, request: Request) -> str:
         connection.close()
 
 
-class Bench:
-    """A scratch folder, with the inputs in it."""
+def make_inputs(program: Path, inputs: Path) -> None:
+    inputs.mkdir()
+    for name, text in INPUTS.items():
+        (inputs / name).write_text(text)
+    for name, line in PREPARATIONS.items():
+        for _ in range(100):  # A search that ends before it is stopped leaves no checkpoint.
+            if not (inputs / name).exists():
+                subprocess.run([program, *line.split()], cwd=inputs, capture_output=True)
 
-    def __init__(self, program: Path, folder: Path) -> None:
-        self.program, self.folder = program, folder
-        self.inputs, self.work = folder / "inputs", folder / "work"
-        self.inputs.mkdir()
+
+class Bench:
+    """A scratch folder, for one run at a time."""
+
+    def __init__(self, program: Path, inputs: Path) -> None:
+        folder = Path(tempfile.mkdtemp(dir=inputs.parent))
+        self.program, self.inputs, self.work = program, inputs, folder / "work"
+        (folder / "inputs").symlink_to(inputs)
         self.work.mkdir()
-        for name, text in INPUTS.items():
-            (self.inputs / name).write_text(text)
-        for line in PREPARATIONS:
-            subprocess.run([program, *line.split()], cwd=self.inputs, capture_output=True)
-        self.environment = os.environ | {"TMPDIR": str(self.work), "UNWEAVE_FAULT_LOG": str(folder / "log")}
+        self.environment = {name: value for name, value in os.environ.items() if re.search("^PATH$|SAN_|^UNW", name)}
+        self.environment |= {"TMPDIR": str(self.work), "UNWEAVE_FAULT_LOG": str(folder / "log")}
+        self.streams = [open(folder / name, "w+b", buffering=0) for name in ("typed", "output", "errors")]
         if shutil.which("tcc"):
             self.environment.setdefault("UNWEAVE_CC", "tcc")
 
-    def run(self, scenario: Scenario, fault: str, older: list[str]) -> Outcome:
-        for path in self.work.iterdir():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        for name in older:
+    def run(self, scenario: Scenario, fault: str) -> Outcome:
+        for entry in os.scandir(self.work):
+            shutil.rmtree(entry) if entry.is_dir() else os.unlink(entry)
+        for name in scenario.outputs:
             (self.work / name).write_bytes(OLD)
         for name in scenario.copies:
             shutil.copy(self.inputs / name, self.work)
-        typed, output, errors = (self.folder / name for name in ("typed", "output", "errors"))
-        typed.write_text(scenario.typed)
-        with typed.open() as stdin, output.open("w") as stdout, errors.open("w") as stderr:
-            process = subprocess.Popen(
-                [self.program, *scenario.words], cwd=self.work, env=self.environment | {"UNWEAVE_FAULT": fault},
-                stdin=stdin, stdout=subprocess.PIPE if scenario.requests else stdout, stderr=stderr)
-        watchdog = threading.Timer(PATIENCE, process.kill)
-        watchdog.start()
+        typed, output, errors = self.streams
+        for stream in self.streams:
+            stream.seek(0)
+            stream.truncate()
+        os.pwrite(typed.fileno(), scenario.typed.encode(), 0)
+        process = subprocess.Popen(
+            [self.program, *scenario.words], cwd=self.work, env=self.environment | {"UNWEAVE_FAULT": fault},
+            stdin=typed, stdout=subprocess.PIPE if scenario.requests else output, stderr=errors)
         answers = self.converse(process, scenario, output) if scenario.requests else ""
         status = process.wait()
-        watchdog.cancel()
-        files = {path.name: path.read_bytes() if path.is_file() else b"" for path in self.work.iterdir()}
-        return Outcome(status, output.read_bytes().decode(errors="replace"), errors.read_text(errors="replace"),
-                       answers, files, (self.folder / "log").read_text().splitlines())
+        files = {entry.name: content(entry.path) if entry.is_file() else b"" for entry in os.scandir(self.work)}
+        printed, complaints, log = (content(path).decode(errors="replace")
+                                    for path in (output.name, errors.name, self.environment["UNWEAVE_FAULT_LOG"]))
+        return Outcome(status, printed, complaints, answers, files,
+                       *(re.findall(f"^{heading} (.*)", log, re.M) for heading in ("left", "call", "failed")))
 
     @staticmethod
-    def converse(server: subprocess.Popen[bytes], scenario: Scenario, output: Path) -> str:
+    def converse(server: subprocess.Popen[bytes], scenario: Scenario, output: BinaryIO) -> str:
         assert server.stdout
         with server.stdout:
             printed = server.stdout.readline()
@@ -87,21 +105,24 @@ class Bench:
             answers = "".join(ask(url, request) for request in scenario.requests) if url else ""
             if url:
                 server.send_signal(signal.SIGINT)
-            output.write_bytes(printed + server.stdout.read())
+            output.write(printed + server.stdout.read())
         return answers
 
     def resumes(self, scenario: Scenario) -> bool:
-        """Whether the checkpoint that the last run left leads to a pass."""
-        words = [word for word in scenario.words if word != "--resume"]
-        done = subprocess.run([self.program, *words, "--resume"], cwd=self.work, capture_output=True)
-        return done.returncode == 0 and not done.stderr
+        """Whether the search can go on from the checkpoint that the last run left."""
+        for seconds in "0.01", "0.2", "5":  # It must have time to read it.
+            done = subprocess.run([self.program, *scenario.words, "--resume", "--json", "--timeout", seconds],
+                                  cwd=self.work, capture_output=True)
+            if done.stderr or b'"resumed_states"' in done.stdout:
+                return not done.stderr
+        return False
 
     def replays(self, name: str) -> bool:
         return subprocess.run([self.program, "run", name], cwd=self.work, capture_output=True).returncode in (0, 1, 3)
 
     def callers(self, outcome: Outcome) -> list[str]:
         """Of the first call that failed, innermost first."""
-        offsets = [word for line in outcome.log if line.startswith("failed") for word in line.split()[1:]]
+        offsets = "".join(outcome.failed).split()
         if not offsets or not shutil.which("addr2line"):
             return offsets
         lines = subprocess.run(["addr2line", "-psfe", self.program, *offsets], capture_output=True, text=True).stdout
