@@ -5,13 +5,14 @@ SEED ?= 1
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 export PREFIX DESTDIR
+MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo install uninstall deb test test-release compare fuzz bench extension lint format clean
 
 all:
 	@scripts/need build
 	@cmake -S . -B build --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
-	@cmake --build build -j $(JOBS) -- --no-print-directory
+	@cmake --build build -j $(JOBS)
 
 # The check must fail, with status 1; the mended model must pass.
 demo: all
@@ -33,7 +34,7 @@ test: all
 	python3 -B tests/install/test_install.py
 	@scripts/test-with address,undefined build/asan
 	@TARGET=threaded_tests scripts/test-with thread build/tsan -L threads
-	@$(MAKE) --no-print-directory compare
+	@$(MAKE) compare
 
 # Slow. It installs the packages on this machine for a moment, so it needs root or sudo.
 test-release:

@@ -59,19 +59,21 @@ class Engines(ProgramTest):
         self.use_compiler("sleep 1000")
         self.expect_broker("interpreter", "--threads", "1")
 
-    def test_the_folder_is_private_and_goes_after_an_interrupt(self):
+    def test_the_folder_is_private_and_goes_after_an_interrupt_or_a_hang_up(self):
         self.use_compiler("sleep 1000")
         words = [UNWEAVE, "check", self.save("m.pml", ENDLESS), "--engine", "native"]
-        with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.DEVNULL) as search:
-            while not list(self.temporary.glob("*/model.c")) and search.poll() is None:
-                time.sleep(0.01)
-            modes = [folder.stat().st_mode & 0o777 for folder in self.temporary.iterdir()]
-            search.send_signal(signal.SIGTERM)
-            time.sleep(0.0002)
-            search.send_signal(signal.SIGTERM)  # `timeout` sends two.
-            self.assertEqual(search.wait(), 3)
-        self.assertEqual(modes, [0o700])
-        self.assertEqual(list(self.temporary.iterdir()), [])
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.DEVNULL,
+                                  preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as search:
+                while not list(self.temporary.glob("*/model.c")) and search.poll() is None:
+                    time.sleep(0.01)
+                modes = [folder.stat().st_mode & 0o777 for folder in self.temporary.iterdir()]
+                search.send_signal(number)
+                time.sleep(0.0002)
+                search.send_signal(number)  # `timeout` sends two.
+                self.assertEqual(search.wait(), 3)
+            self.assertEqual(modes, [0o700])
+            self.assertEqual(list(self.temporary.iterdir()), [])
 
     def test_a_failure_that_native_code_meets_has_its_shortest_trail(self):
         text = "short a, b; active proctype p() { do :: d_step { a++; assert(a < 400 || b < 400) } :: b++ od }"
