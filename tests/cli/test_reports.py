@@ -1,7 +1,6 @@
 """What a person sees."""
 import os
 import pty
-import re
 import signal
 import subprocess
 import unittest
