@@ -1,24 +1,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "scale.h"
+#include "batch.h"
+#include "check.h"
 #include "web/reports.h"
 
-enum { USUAL_STEPS_SHOWN = 40, MOST_UNREACHED_SHOWN = 20 };
+enum { USUAL_STEPS_SHOWN = 40 };
 
 static const double progress_delay = 0.5, progress_interval = 0.2;
 
 static struct {
-    const char *property, *formula, *engine, *store, *checkpoint;
+    const char *property, *formula, *engine, *store, *checkpoint, *junit, *sarif;
     bool fair, no_deadlock, no_reduce, outcomes, swarm, resume, no_mpi;
     optional_count threads, memory;
     double checkpoint_interval;
-    uint64_t seed; /* the one in use */
 } flags;
-
-/* In the order of uw_engine and uw_store_kind. */
-#define ENGINES "auto|interpreter|native"
-#define STORES "auto|packed|tree|hashcompact|bitstate"
 
 static const option own_options[] = {
     {"--property", "NAME", TEXT, (void *)&flags.property,
@@ -47,6 +43,8 @@ static const option own_options[] = {
      0},
     {"--resume", NULL, FLAG, &flags.resume, "go on from that checkpoint, if there is one", 0, 0},
     {"--no-mpi", NULL, FLAG, &flags.no_mpi, "work alone, even if mpirun or srun started this process", 0, 0},
+    {"--junit", "PATH", TEXT, (void *)&flags.junit, "write JUnit XML, with a test for each property", 0, 0},
+    {"--sarif", "PATH", TEXT, (void *)&flags.sarif, "write SARIF, with a result for each problem", 0, 0},
     {0}};
 
 typedef struct {
@@ -73,291 +71,37 @@ static bool show_progress(void *context, const uw_progress *progress) {
     return !is_interrupted();
 }
 
-static bool has_checked_safety(const uw_check_result *result) {
-    return strcmp(result->properties[0].name, "safety") == 0;
-}
+/* ---- One file. Of a cluster's ranks, only one speaks: the first that fails, or else the first. ---- */
 
-/* ---- For people ---- */
-
-static void print_unreached(const uw_check_result *result) {
-    size_t lines = 0;
-    for (size_t i = 0; i < result->unreached_count; i++) {
-        const uw_statement *statement = &result->unreached[i];
-        if (i > 0 && statement->place.line == statement[-1].place.line &&
-            strcmp(statement->place.file, statement[-1].place.file) == 0)
-            continue;
-        if (lines++ >= MOST_UNREACHED_SHOWN)
-            continue;
-        fputs(lines == 1 ? "Never executed:\n  " : "  ", stdout);
-        print_location(stdout, &statement->place);
-        put_text(stdout, statement->text);
-        putchar('\n');
-    }
-    if (lines > MOST_UNREACHED_SHOWN)
-        printf("  and %zu more lines; --json lists them all\n", lines - MOST_UNREACHED_SHOWN);
-    fputs(lines ? "\n" : "", stdout);
-}
-
-static void print_outcomes(const uw_check_result *result) {
-    put_count(stdout, result->outcome_count, "outcome");
-    printf("%s%s\n", result->properties[0].limit ? " so far" : "", result->outcome_count ? ":" : "");
-    for (size_t i = 0; i < result->outcome_count; i++) {
-        fputs(result->outcomes[i].count ? "  " : "  (no globals)", stdout);
-        print_fields(&result->outcomes[i]);
-        putchar('\n');
-    }
-    putchar('\n');
-}
-
-static void print_success(const command *c, const char *name) {
-    if (strcmp(name, "safety") == 0) {
-        printf(" (no %s%sruntime error in any schedule%s)",
-               c->no_assert        ? ""
-               : flags.no_deadlock ? "failed assertion or "
-                                   : "failed assertion, ",
-               flags.no_deadlock ? "" : "deadlock or ",
-               c->no_assert || flags.no_deadlock ? "; the rest was left out" : "");
-        return;
-    }
-    const char *fair = flags.fair ? "weakly fair " : "";
-    if (strncmp(name, "ltl", strlen("ltl")) == 0)
-        printf(" (it holds on every %srun)", fair);
-    else if (strncmp(name, "deterministic", strlen("deterministic")) == 0)
-        fputs(" (it holds of every two executions of the block)", stdout);
-    else if (strcmp(name, "progress") == 0)
-        printf(" (every %scycle has a process at a progress label)", fair);
-    else if (strcmp(name, "accept") == 0)
-        printf(" (no %srun is at an accept label again and again)", fair);
-    else
-        printf(" (the claim accepts no %srun)", fair);
-}
-
-static void print_remark(const char *remark) {
-    if (remark) {
-        fputs("\n  ", stdout);
-        put_text(stdout, remark);
-    }
-}
-
-static void print_property(const command *c, const uw_check_result *result,
-                           const uw_property_result *property) {
-    put_text(stdout, property->name);
-    fputs(": ", stdout);
-    print_verdict(property->verdict);
-    if (property->verdict == UW_OK) {
-        print_success(c, property->name);
-        fputs(property->is_vacuous ? ", but vacuously: see the warning" : "", stdout);
-    } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
-        printf(" (not checked: %s)", limit_reason(property->limit));
-    } else if (property->limit == UW_LIMIT_LOSSY) {
-        printf(" (it met no violation, but %s, so it may have passed over some)",
-               limit_reason(property->limit));
-    } else if (property->verdict == UW_INCOMPLETE) {
-        printf(" (the search stopped because %s; a bug may lie in what is left)",
-               limit_reason(property->limit));
-    } else {
-        fputs(" after ", stdout);
-        put_count(stdout, property->steps, "step");
-        fputs(property->has_stopped ? " (the system stops there, and its last state lasts for ever)" : "",
-              stdout);
-    }
-    print_estimate(property, result->store, flags.seed);
-    print_remark(property->advice);
-    print_remark(property->note);
-    putchar('\n');
-}
-
-/* The trail is the first violation's. */
-static void point_to_other_violations(const uw_check_result *result) {
-    const char *shown = NULL;
-    for (const uw_property_result *p = result->properties; p < result->properties + result->property_count;
-         p++) {
-        if (shown && uw_verdict_is_violation(p->verdict)) {
-            printf("The run above is for %s. To see another, add --property ", shown);
-            put_shell_word(stdout, p->name);
-            putchar('\n');
-            return;
-        }
-        shown = uw_verdict_is_violation(p->verdict) ? p->name : shown;
-    }
-}
-
-static void print_totals(const uw_check_result *result) {
-    put_count(stdout, result->totals.states, "state");
-    if (result->limit && result->totals.waiting) {
-        fputs(" (", stdout);
-        put_count(stdout, result->totals.waiting, NULL);
-        fputs(" still waiting)", stdout);
-    }
-    fputs(", ", stdout);
-    put_count(stdout, result->totals.transitions, "transition");
-    fputs(", ", stdout);
-    put_bytes(stdout, result->totals.memory);
-    printf(", %.2f s on ", result->totals.seconds);
-    if (result->traffic.ranks) {
-        put_count(stdout, result->traffic.ranks, "rank");
-        fputs(" of ", stdout);
-    }
-    put_count(stdout, result->threads, "thread");
-    putchar('\n');
-    print_traffic(result);
-}
-
-static void put_option(const char *name, const char *value) {
-    printf(" %s", name);
-    put_shell_word(stdout, value);
-}
-
-static void suggest_testing(const command *c, const uw_check_result *result) {
-    bool is_too_big = false;
-    for (const uw_property_result *p = result->properties; p < result->properties + result->property_count;
-         p++)
-        is_too_big |= (p->limit == UW_LIMIT_MEMORY || p->limit == UW_LIMIT_TIME) &&
-                      (strcmp(p->name, "safety") == 0 ||
-                       strncmp(p->name, "deterministic", strlen("deterministic")) == 0);
-    if (!is_too_big || result->verdict != UW_INCOMPLETE)
-        return;
-    fputs("Too big to check? Hunt for its bugs with: unweave test", stdout);
-    put_option("", c->file);
-    for (size_t i = 0; i < c->defines.count; i++)
-        put_option("-D", c->defines.items[i]);
-    for (size_t i = 0; i < c->include_dirs.count; i++)
-        put_option("-I", c->include_dirs.items[i]);
-    if (c->language)
-        put_option("--lang ", c->language);
-    printf("%s%s%s\n", c->sequential ? " --sequential" : "", c->no_assert ? " --no-assert" : "",
-           flags.no_deadlock ? " --no-deadlock" : "");
-    if (result->limit == UW_LIMIT_MEMORY && !result->properties[0].estimate && !result->traffic.ranks)
-        puts("Or reach more states in the same memory, without a proof: add --store bitstate, or --swarm.");
-}
-
-static void print_result(const command *c, const uw_check_result *result, const uw_explanation *why,
-                         const char *trail_path) {
-    if (result->counterexample) {
-        print_steps(result->counterexample, c->file);
-        print_failure(result->counterexample);
-        putchar('\n');
-        print_brief_explanation(why);
-    }
-    print_unreached(result);
-    if (flags.outcomes && has_checked_safety(result))
-        print_outcomes(result);
-    for (size_t i = 0; i < result->property_count; i++)
-        print_property(c, result, &result->properties[i]);
-    if (result->totals.states)
-        print_totals(result);
-    print_checkpoint(result, flags.checkpoint);
-    point_to_other_violations(result);
-    suggest_testing(c, result);
-    if (result->verdict == UW_INCOMPLETE && has_checked_safety(result) &&
-        result->properties[0].verdict == UW_OK)
-        puts("To ask about safety alone, add --property safety.");
-    if (trail_path) {
-        fputs("Replay it with: unweave run ", stdout);
-        put_shell_word(stdout, trail_path);
-        bool is_pair = result->counterexample->divergence != NULL;
-        fputs(is_pair ? "\nIs it the parallelism, or the algorithm? Ask: unweave ndseq "
-                      : "\nExplain it with: unweave explain ",
-              stdout);
-        put_shell_word(stdout, is_pair ? c->file : trail_path);
-        putchar('\n');
-    }
-}
-
-/* ---- For programs ---- */
-
-static json_t *property_as_json(const uw_property_result *property) {
-    json_t *answer = json_answer(property->verdict, property->limit);
-    json_object_set_new(answer, "name", json_text(property->name));
-    json_object_set_new(answer, "states", json_count(property->states));
-    if (property->note)
-        json_object_set_new(answer, "note", json_text(property->note));
-    if (property->advice)
-        json_object_set_new(answer, "advice", json_text(property->advice));
-    if (uw_verdict_is_violation(property->verdict))
-        json_object_set_new(answer, "steps", json_count(property->steps));
-    if (property->estimate)
-        json_object_set_new(answer, "estimate", json_estimate(property->estimate));
-    if (property->is_vacuous)
-        json_object_set_new(answer, "vacuous", json_true());
-    if (property->verdict == UW_CYCLE) {
-        json_t *starved = json_array();
-        for (size_t i = 0; i < property->starved_count; i++)
-            json_array_append_new(starved, json_text(property->starved[i]));
-        json_object_set_new(answer, "starved", starved);
-        json_object_set_new(answer, "stopped", json_boolean(property->has_stopped));
-    }
-    if (property->starved_count)
-        json_object_set_new(answer, "if_fair", json_text(uw_verdict_name(property->if_fair)));
-    return answer;
-}
-
-json_t *json_check_result(const uw_check_result *result, const uw_explanation *why, const char *trail_path) {
-    json_t *answer = json_answer(result->verdict, result->limit);
-    json_t *properties = json_array();
-    for (size_t i = 0; i < result->property_count; i++)
-        json_array_append_new(properties, property_as_json(&result->properties[i]));
-    json_object_set_new(answer, "properties", properties);
-    json_object_set_new(answer, "states", json_count(result->totals.states));
-    json_object_set_new(answer, "transitions", json_count(result->totals.transitions));
-    json_object_set_new(answer, "seconds", json_real(result->totals.seconds));
-    json_object_set_new(answer, "memory", json_count(result->totals.memory));
-    json_object_set_new(answer, "threads", json_count(result->threads));
-    json_object_set_new(answer, "engine", json_choice(ENGINES, result->engine));
-    json_object_set_new(answer, "store", json_choice(STORES, result->store));
-    json_object_set_new(answer, "trail", json_text(trail_path));
-    json_add_scale(answer, result);
-    if (flags.swarm)
-        json_object_set_new(answer, "seed", json_count(flags.seed));
-    if (result->counterexample) {
-        json_object_set_new(answer, "steps", json_count(result->counterexample->steps));
-        json_add_story(answer, result->counterexample);
-        json_object_set_new(answer, "explanation", json_explanation(why));
-    }
-    if (has_checked_safety(result) && result->properties[0].verdict == UW_OK)
-        json_object_set_new(answer, "unreached", json_statements(result->unreached, result->unreached_count));
-    if (flags.outcomes && has_checked_safety(result)) {
-        uw_value list = {.kind = UW_VALUE_LIST, .items = result->outcomes, .count = result->outcome_count};
-        json_object_set_new(answer, "outcomes", json_value(&list));
-    }
-    return answer;
-}
-
-/* ---- Checking. Of a cluster's ranks, only one speaks: the first that fails, or else the first. ---- */
-
-static int report(const command *c, const uw_model *model, const uw_check_result *result,
-                  uw_diagnostics *diagnostics) {
-    char *trail_path =
-        result->counterexample ? save_trail(c, result->counterexample->trail, diagnostics) : NULL;
-    bool is_written = !wants_reports(c) ||
-                      write_reports(c, model, result->counterexample ? result->counterexample->trail : NULL,
-                                    "check", json_check_result(result, NULL, trail_path), diagnostics);
-    uw_explanation *why = result->counterexample ? explain_briefly(result->counterexample) : NULL;
-    if (c->json)
-        json_print(json_check_result(result, why, trail_path), diagnostics);
-    else
-        print_result(c, result, why, trail_path);
-    print_diagnostics(diagnostics);
+static void report(batch *b, const uw_check_options *asked, const uw_model *model,
+                   const uw_check_result *result) {
+    const command *c = &b->command;
+    const uw_trail *trail = result->counterexample ? result->counterexample->trail : NULL;
+    char *trail_path = trail ? save_batch_trail(b, trail) : NULL;
+    if (wants_reports(c))
+        b->has_lost_output |= !write_reports(
+            c, model, trail, "check", json_check_answer(asked, result, NULL, trail_path), b->diagnostics);
+    uw_explanation *why = trail ? explain_briefly(result->counterexample) : NULL;
+    if (!c->json)
+        print_check_result(c, asked, result, why, trail_path);
+    end_file(b, result->verdict, keeps_answers(b) ? json_check_answer(asked, result, why, trail_path) : NULL);
     free(trail_path);
     uw_explanation_free(why);
-    return !is_written && result->verdict == UW_OK ? STATUS_BAD_INPUT : status_of(result->verdict);
 }
 
-/* Returns STATUS_OK only if no rank has failed. */
-static int reject_if_any_failed(const command *c, uw_cluster *cluster, bool has_failed,
-                                uw_diagnostics *diagnostics) {
+static bool all_succeed(batch *b, uw_cluster *cluster, bool has_failed) {
     bool is_first = false;
     if (uw_cluster_all_succeed(cluster, has_failed, &is_first))
-        return STATUS_OK;
-    return is_first ? reject(c, diagnostics) : STATUS_BAD_INPUT;
+        return true;
+    b->speaks = is_first;
+    refuse_file(b);
+    return false;
 }
 
-static int check_model(const command *c, const uw_model *model, uw_cluster *cluster,
-                       uw_diagnostics *diagnostics) {
-    bool speaks = uw_cluster_rank(cluster) == 0;
-    progress_line line = {.enabled = speaks && is_terminal(stderr),
-                          .warnings = speaks && flags.checkpoint ? diagnostics : NULL};
-    flags.seed = flags.swarm ? seed_of(c) : c->seed.value;
+static void check_model(batch *b, const uw_model *model, uw_cluster *cluster) {
+    const command *c = &b->command;
+    progress_line line = {.enabled = b->speaks && is_terminal(stderr),
+                          .warnings = b->speaks && flags.checkpoint ? b->diagnostics : NULL};
     uw_check_options options = {.property = flags.property,
                                 .formula = flags.formula,
                                 .ignore_deadlocks = flags.no_deadlock,
@@ -374,36 +118,60 @@ static int check_model(const command *c, const uw_model *model, uw_cluster *clus
                                 .engine = (uw_engine)choice_number(ENGINES, flags.engine),
                                 .store = (uw_store_kind)choice_number(STORES, flags.store),
                                 .swarm = flags.swarm,
-                                .seed = flags.seed,
+                                .seed = flags.swarm ? seed_of(c) : c->seed.value,
                                 .checkpoint = flags.checkpoint,
                                 .checkpoint_interval = flags.checkpoint_interval,
                                 .resume = flags.resume,
                                 .cluster = cluster};
-    if (speaks)
-        print_diagnostics(diagnostics);
-    catch_interrupts();
-    uw_check_result *result = uw_check(model, &options, diagnostics);
+    if (!is_interrupted()) /* Catching them forgets an earlier one. */
+        catch_interrupts();
+    if (b->speaks)
+        print_diagnostics(b->diagnostics);
+    uw_check_result *result = uw_check(model, &options, b->diagnostics);
     fputs(line.shown_at > 0 ? "\r\x1b[K" : "", stderr);
-    int status = reject_if_any_failed(c, cluster, !result, diagnostics);
-    if (result && status == STATUS_OK && speaks)
-        status = report(c, model, result, diagnostics);
+    if (all_succeed(b, cluster, !result) && result && b->speaks)
+        report(b, &options, model, result);
     uw_check_result_free(result);
-    return status;
 }
 
-static int check_file(const command *c, uw_diagnostics *diagnostics) {
-    if (uw_is_trail_file(c->file))
-        return reject_usage(c, "this is a trail; 'unweave run' replays one, and 'check' takes a program");
+/* ---- All the files ---- */
+
+static bool refuses_command(const command *c) {
+    const char *for_one_file = c->html            ? "--html"
+                               : c->svg           ? "--svg"
+                               : flags.checkpoint ? "--checkpoint"
+                                                  : NULL;
+    for (size_t i = 0; i < c->files.count; i++)
+        if (uw_is_trail_file(c->files.items[i]))
+            return reject_usage_about(c, c->files.items[i],
+                                      "is a trail; 'unweave run' replays one, and 'check' takes a program");
+    if (c->files.count > 1 && for_one_file)
+        return reject_usage_about(c, for_one_file, "is for one file at a time");
     if (flags.checkpoint_interval > 0 && !flags.checkpoint)
         return reject_usage(c, "--checkpoint-every needs a file to save in: add --checkpoint PATH");
+    return false;
+}
+
+static int check_files(const command *c, uw_diagnostics *diagnostics) {
+    batch b = {.command = *c, .junit = flags.junit, .sarif = flags.sarif};
     uw_cluster *cluster = NULL;
+    if (refuses_command(c) || refuses_batch(&b))
+        return STATUS_BAD_INPUT;
     if (!flags.no_mpi && !uw_cluster_join(&cluster, diagnostics))
         return reject(c, diagnostics);
-    uw_model *model = load_model(c, diagnostics);
-    int status = reject_if_any_failed(c, cluster, !model, diagnostics);
-    if (status == STATUS_OK)
-        status = check_model(c, model, cluster, diagnostics);
-    uw_model_free(model);
+    b.speaks = uw_cluster_rank(cluster) == 0;
+    int status = STATUS_BAD_INPUT;
+    if (!cluster || c->files.count == 1) {
+        while (begin_file(&b)) {
+            uw_model *model = load_model(&b.command, b.diagnostics);
+            if (all_succeed(&b, cluster, !model))
+                check_model(&b, model, cluster);
+            uw_model_free(model);
+        }
+        status = end_batch(&b, diagnostics);
+    } else if (b.speaks) {
+        reject_usage(c, "the ranks of an MPI job check one file at a time");
+    }
     fflush(stdout); /* The launcher may end this process as soon as another has ended. */
     uw_cluster_leave(cluster);
     return status;
@@ -411,8 +179,8 @@ static int check_file(const command *c, uw_diagnostics *diagnostics) {
 
 const verb check_verb = {
     "check",
-    "FILE",
+    "FILE...",
     "search every schedule for errors, and for runs that break a property",
     own_options,
     "--no-assert|--sequential|--seed|--timeout|--trail|--html|--svg|--show|--json|" LOAD_OPTIONS,
-    check_file};
+    check_files};

@@ -83,6 +83,8 @@ const command *parse_command(int argc, char **argv, const char **problem);
 void free_command(void);
 /* Whether the word is one of "a|b|c". */
 bool is_among(const char *choices, const char *word);
+/* reject_usage, saying "'WORD' PROBLEM". */
+int reject_usage_about(const command *c, const char *word, const char *problem);
 /* Its place among them, from 0; that is also what NULL gives. */
 unsigned choice_number(const char *choices, const char *word);
 
@@ -142,6 +144,8 @@ void print_location(FILE *stream, const uw_place *place);
 void print_diagnostic(FILE *stream, const uw_diagnostic *diagnostic);
 /* Prints, on standard error, those that have not been printed yet. */
 void print_diagnostics(const uw_diagnostics *diagnostics);
+/* Says that the next call of that gets another list. */
+void begin_new_diagnostics(void);
 /* The failing statement, or who waits for what. */
 void print_failure(const uw_run_result *run);
 void print_verdict(uw_verdict verdict);
@@ -169,7 +173,7 @@ uw_explanation *explain_briefly(const uw_run_result *run);
 void print_brief_explanation(const uw_explanation *e);
 json_t *json_explanation(const uw_explanation *e);
 
-/* check.c */
+/* check_json.c */
 json_t *json_check_result(const uw_check_result *result, const uw_explanation *why, const char *trail_path);
 
 /* test.c */
@@ -194,7 +198,9 @@ json_t *json_statements(const uw_statement *statements, size_t count);
 /* Adds `message`, `failure`, `waiting` and `last_steps`, where the run has them. */
 void json_add_story(json_t *object, const uw_run_result *run);
 json_t *json_answer(uw_verdict verdict, uw_limit limit);
-/* Adds `errors` and `warnings`, prints the object and frees it. `diagnostics` may be NULL. */
+/* Adds `errors` and `warnings`. `diagnostics` may be NULL. */
+void json_add_diagnostics(json_t *answer, const uw_diagnostics *diagnostics);
+/* Adds those, prints the object and frees it. */
 void json_print(json_t *answer, const uw_diagnostics *diagnostics);
 /* The same, once the opening brace and the first members, with a comma, have been printed. */
 void json_print_rest(json_t *answer, const uw_diagnostics *diagnostics);

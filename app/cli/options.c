@@ -276,6 +276,11 @@ const command *parse_command(int argc, char **argv, const char **problem) {
     return &given;
 }
 
+int reject_usage_about(const command *c, const char *word, const char *problem) {
+    complain("'%.300s' %s", word, problem);
+    return reject_usage(c, complaint);
+}
+
 void free_command(void) {
     free((void *)given.files.items);
     EACH_OPTION (o, given.verb)
