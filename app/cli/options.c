@@ -240,7 +240,7 @@ static bool parse_verb(char ***words) {
 }
 
 static bool parse_words(char **words) {
-    if (!parse_verb(&words))
+    if (!given.verb && !parse_verb(&words))
         return false;
     if (takes_raw_words(given.verb)) {
         given.words = words;
@@ -272,6 +272,8 @@ static bool parse_words(char **words) {
 const command *parse_command(int argc, char **argv, const char **problem) {
     for (int i = 1; i < argc; i++) /* Known early, because even a usage error must then be JSON. */
         given.json |= strcmp(argv[i], "--json") == 0;
+    if (argc > 0 && strcmp(base_name(argv[0]), spin_verb.name) == 0) /* A link that stands in for Spin. */
+        given.verb = &spin_verb;
     *problem = parse_words(argv + (argc > 0)) ? NULL : complaint;
     return &given;
 }
