@@ -38,7 +38,9 @@ char *describe_finding(const json_t *answer, const json_t *property) {
     memory_file text;
     FILE *out = open_memory(&text);
     if (property)
-        fprintf(out, "%s: %s", member_text(property, "name"), member_text(property, "verdict"));
+        fprintf(out, "%s: %s", member_text(property, "name"),
+                property == first_violation(answer) ? member_text(answer, "message")
+                                                    : member_text(property, "verdict"));
     if (!property && has_verdict(answer, UW_REJECTED))
         fprintf(out, "rejected: %s",
                 member_text(json_array_get(json_object_get(answer, "errors"), 0), "message"));
@@ -46,9 +48,7 @@ char *describe_finding(const json_t *answer, const json_t *property) {
         fprintf(out, "incomplete (not checked: %s)", reason_of(answer));
     else if (has_verdict(property, UW_INCOMPLETE))
         fprintf(out, " (%s; a bug may lie in what is left)", reason_of(property));
-    else if (property == first_violation(answer))
-        fprintf(out, " (%s)", member_text(answer, "message"));
-    else
+    else if (property != first_violation(answer))
         fprintf(out, " (to see its run, add --property %s)", member_text(property, "name"));
     return close_memory(&text);
 }
