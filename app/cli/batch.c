@@ -96,7 +96,7 @@ static bool take_next_file(batch *b) {
 
 bool begin_file(batch *b) {
     while (take_next_file(b)) {
-        if (!is_interrupted()) {
+        if (!is_interrupted() && !ferror(stdout)) {
             b->diagnostics = must_have(uw_diagnostics_new());
             return true;
         }

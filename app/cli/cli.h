@@ -92,33 +92,42 @@ unsigned choice_number(const char *choices, const char *word);
 /* NULL gives the list of verbs. */
 void print_help(const verb *about);
 
-/* common.c */
-int status_of(uw_verdict verdict);
+/* defaults.c */
+/* Short, so that it is easy to type again, unless --seed gave it. */
+uint64_t seed_of(const command *c);
+uint64_t steps_to_show(const command *c, uint64_t usually);
+
+/* inputs.c */
 uw_model *load_model(const command *c, uw_diagnostics *diagnostics);
 /* Each opens the command's file, calls `use`, and returns the exit status. `trail` is NULL for a program. */
 typedef int input_user(const command *c, const uw_model *model, const uw_trail *trail,
                        uw_diagnostics *diagnostics);
 int with_program_or_trail(const command *c, input_user *use, uw_diagnostics *diagnostics);
 int with_trail(const command *c, input_user *use, uw_diagnostics *diagnostics);
-/* Short, so that it is easy to type again, unless --seed gave it. */
-uint64_t seed_of(const command *c);
+
+/* endings.c */
+int status_of(uw_verdict verdict);
 /* Report a failure, in the form asked for, and return the exit status. */
 int reject(const command *c, const uw_diagnostics *diagnostics);
 int reject_usage(const command *c, const char *problem);
+/* Why something stopped short, as a clause. */
+const char *limit_reason(uw_limit limit);
+
+/* saving.c */
 /* Writes the trail to --trail, or to NAME.uwt. Returns that path, to be freed, or NULL after an error. */
 char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagnostics);
 /* Where that put the other run of a divergence; NULL if it has not. */
 const char *other_trail_path(void);
 const char *base_name(const char *path);
-/* The path with `ending` in place of its extension, to be freed. NULL if memory has run out. */
+/* The path with `ending` in place of its extension, to be freed. */
 char *path_with_ending(const char *path, const char *ending);
-/* From now on Ctrl-C only sets a flag, which this clears; a second one ends the program. */
+
+/* interrupts.c */
+/* From now on Ctrl-C, SIGTERM and SIGHUP only set a flag, which this clears; a second one ends the program.
+ */
 void catch_interrupts(void);
 bool is_interrupted(void);
 double seconds_now(void);
-uint64_t steps_to_show(const command *c, uint64_t usually);
-/* Why something stopped short, as a clause. */
-const char *limit_reason(uw_limit limit);
 
 /* terminal.c */
 typedef enum { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW, CYAN } style;

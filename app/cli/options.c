@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "heap.h"
 
 static command given;
 static char complaint[512];
@@ -126,13 +127,10 @@ static bool parse_size(const char *text, optional_count *size) {
     return !*end && size->value >= 1024;
 }
 
-static bool add_word(word_list *list, const char *word) {
-    const char **items = (const char **)realloc((void *)list->items, (list->count + 1) * sizeof *items);
-    if (!items)
-        return complain("out of memory");
-    items[list->count++] = word;
-    list->items = items;
-    return true;
+static void add_word(word_list *list, const char *word) {
+    list->items =
+        (const char **)must_have(realloc((void *)list->items, (list->count + 1) * sizeof *list->items));
+    list->items[list->count++] = word;
 }
 
 static bool set_option(const option *o, const char *text) {
@@ -143,7 +141,7 @@ static bool set_option(const option *o, const char *text) {
     switch (o->kind) {
     case RAW: break;
     case FLAG: *(bool *)field = true; break;
-    case LIST: return add_word(field, text);
+    case LIST: add_word(field, text); break;
     case TEXT:
     case CHOICE:
         *(const char **)field = text;
@@ -245,6 +243,7 @@ static bool parse_words(char **words) {
     if (takes_raw_words(given.verb)) {
         given.words = words;
         given.json = false;
+        answer_in_json(false);
         given.help |= *words && strcmp(*words, "--help") == 0;
         return true;
     }
@@ -259,10 +258,9 @@ static bool parse_words(char **words) {
             return complain("'%s' takes no file", given.verb->name);
         } else if (given.file && !takes_several_files(given.verb)) {
             return complain("expected one file, but found both '%s' and '%s'", given.file, *words);
-        } else if (add_word(&given.files, *words)) {
-            given.file = *given.files.items;
         } else {
-            return false;
+            add_word(&given.files, *words);
+            given.file = *given.files.items;
         }
     }
     return given.file || !takes_file || given.help || given.version ||
@@ -272,6 +270,7 @@ static bool parse_words(char **words) {
 const command *parse_command(int argc, char **argv, const char **problem) {
     for (int i = 1; i < argc; i++) /* Known early, because even a usage error must then be JSON. */
         given.json |= strcmp(argv[i], "--json") == 0;
+    answer_in_json(given.json);
     if (argc > 0 && strcmp(base_name(argv[0]), spin_verb.name) == 0) /* A link that stands in for Spin. */
         given.verb = &spin_verb;
     *problem = parse_words(argv + (argc > 0)) ? NULL : complaint;
