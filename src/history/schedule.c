@@ -55,10 +55,17 @@ bool uw_schedule_names(const uw_schedule_reader *reader, const char *thread) {
 }
 
 uw_position uw_schedule_position(uw_arena *arena, const uw_schedule_reader *reader) {
-    const uw_source *source = uw_source_new(arena, "<schedule>", reader->schedule, strlen(reader->schedule));
-    size_t start = reader->start < source->size ? reader->start : source->size;
+    enum { MOST_BEFORE = 1 << 20, MOST_AFTER = 2000 };
+    size_t skipped = reader->start > MOST_BEFORE ? reader->start : 0;
+    const char *name = skipped ? uw_format(arena, "<schedule, from byte %zu>", skipped) : "<schedule>";
+    const char *text = reader->schedule + skipped;
+    size_t start = reader->start - skipped;
+    const uw_source *source = uw_source_new(arena, name, text, strnlen(text, start + MOST_AFTER));
+    /* Decoding changes line ends, and bytes that are not UTF-8, so the word is measured again. */
+    uint32_t offset = uw_source_new(arena, name, text, start)->size;
+    offset = offset < source->size ? offset : source->size;
     return (uw_position){
-        .source = source, .offset = (uint32_t)start, .size = (uint32_t)(reader->end - reader->start)};
+        .source = source, .offset = offset, .size = (uint32_t)strcspn(source->text + offset, blanks)};
 }
 
 bool uw_schedule_is_well_formed(uw_arena *arena, const char *schedule, uw_diagnostics *diagnostics) {

@@ -38,6 +38,10 @@ class Trails(ProgramTest):
             self.assertEqual(error["column"], column)
             self.assertIn(cause, error["message"])
 
+    def test_an_error_in_a_schedule_is_found_past_any_line_end(self):
+        error = self.ask("run", self.save("m.pml", RACE), "--schedule", "0\r\n1\r\n2 7 0")["errors"][0]
+        self.assertEqual((error["line"], error["column"]), (3, 3))
+
     def test_formats(self):
         text = (
             'mtype = { on }; init { printf("%d|%3d|%-3d|%03d|%c|%x|%o|%u|%e|%%\\n", -1, 2, 3, -4, 65, 255, 8, -1, on) }'
@@ -76,6 +80,10 @@ class Trails(ProgramTest):
             self.assertIn("damaged", self.complaint(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]))
         self.assertIn("newer", self.complaint(whole[:8] + b"\x63" + whole[9:]))
         self.assertIn("not an unweave trail", self.complaint(b"1:0:0\n"))
+
+    def test_a_device_is_refused_by_its_first_bytes(self):
+        (self.folder / "zero.uwt").symlink_to("/dev/zero")
+        self.assertIn("not an unweave trail", self.ask("run", "zero.uwt")["errors"][0]["message"])
 
     def test_a_trail_that_cannot_be_written_loses_nothing(self):
         text = "init { assert(false) }"
