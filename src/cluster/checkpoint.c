@@ -50,6 +50,7 @@ static bool refuse(const uw_checkpoint *c, const char *reason) {
 static bool is_readable(const uw_checkpoint *c, int error) {
     switch (error) {
     case 0: return true;
+    case ENOMEM: uw_out_of_memory(c->diagnostics); break;
     case UW_NOT_A_JOURNAL: return refuse(c, "this is not a checkpoint");
     case UW_JOURNAL_DAMAGED: return refuse(c, "this checkpoint is damaged; delete it to start again");
     case UW_JOURNAL_OTHER_FORMAT:

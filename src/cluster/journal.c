@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/hash.h"
 #include "base/random.h"
@@ -153,9 +154,10 @@ static int unpack(uw_budget *budget, const frame_header *header, const uint8_t *
     if (!UW_RESERVE(budget, *contents, header->size))
         return ENOMEM;
     contents->count = header->size;
-    return ZSTD_decompress(contents->items, header->size, packed, header->packed_size) == header->size
-               ? 0
-               : UW_JOURNAL_DAMAGED;
+    size_t size = ZSTD_decompress(contents->items, header->size, packed, header->packed_size);
+    if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+        return ENOMEM;
+    return size == header->size ? 0 : UW_JOURNAL_DAMAGED;
 }
 
 int uw_journal_read(uw_journal *journal, uw_budget *budget, const uw_commit *commit, uint32_t *kind,

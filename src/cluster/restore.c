@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cluster/snapshot.h"
-#include "lossy/stepper.h"
+#include "machine/screen.h"
 
 /* States whose ids run on, both in the file and now. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     uw_budget *budget;
     UW_BUFFER(piece) pieces;
     uw_bytes summary;
+    uw_ancestors ancestors;
 } restorer;
 
 /* ---- Frames ---- */
@@ -46,6 +47,9 @@ static int restore_entry(restorer *r, uw_unread *in) {
     for (uint32_t i = 0; i < entry.children.count; i++) {
         if (!uw_take_state(in, &w->machine))
             return UW_JOURNAL_DAMAGED;
+        uw_screening screening = uw_screen_state(&w->machine, &r->ancestors);
+        if (screening != UW_SCREEN_PASSED)
+            return screening == UW_SCREEN_FAILED ? UW_JOURNAL_DAMAGED : ENOMEM;
         if (!uw_take_in(w))
             return ECANCELED;
     }
@@ -183,5 +187,6 @@ int uw_restore_search(uw_team *team, uw_post *post, uw_journal *journal, const u
     UW_RELEASE(r.budget, contents);
     UW_RELEASE(r.budget, r.pieces);
     UW_RELEASE(r.budget, r.summary);
+    UW_RELEASE(r.budget, r.ancestors);
     return error;
 }
