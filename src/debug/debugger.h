@@ -8,6 +8,8 @@
 
 #include "explain/chain.h"
 
+enum { UW_MOST_STEPS_TOLD = 20, UW_ACTS_BETWEEN_POLLS = 256 };
+
 typedef struct {
     uint32_t act, offset, thread;
     bool acquired;
@@ -131,6 +133,7 @@ typedef struct {
 const void *uw_serve(uw_debugger *debugger, uw_request *request, void (*job)(uw_request *r),
                      uw_diagnostics *diagnostics);
 _Noreturn void uw_turn_down(const uw_request *r, const char *format, ...) UW_PRINTF(2);
+bool uw_is_asked_to_stop(const uw_session *s);
 /* The frame in focus, or UW_NOBODY. */
 uint32_t uw_focus_frame(const uw_request *r);
 const uw_expr *uw_parse_in_focus(const uw_request *r, uw_arena *arena, const char *text);
@@ -181,10 +184,13 @@ const uw_step *uw_retell(const uw_request *r, uint32_t first, uint32_t end, size
 /* A story of the live machine that knows who holds which lock. */
 uw_story uw_story_of_now(const uw_request *r);
 
-/* motion.c */
+/* stop.c */
 /* Sets the steps made, the verdict, and what goes with it. */
 void uw_conclude_here(const uw_request *r, uw_run_result *run);
 uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason);
+/* Reports a stop after moving from `from`, with the last `most` acts of the way. */
+uw_debug_stop *uw_report_motion(const uw_request *r, uw_stop_reason reason, uint32_t from,
+                                uint64_t steps_before, uint32_t most);
 /* What a frame of that thread does next: by the recording if that says, else its first option. May be NULL.
  */
 const uw_edge *uw_edge_ahead(const uw_session *s, uint32_t thread, uint32_t frame);

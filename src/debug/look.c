@@ -9,10 +9,11 @@ enum { MOST_LOCKS_SHOWN = 10000 };
 
 typedef UW_LIST(uw_binding) binding_list;
 
-static void add_local(const uw_request *r, uw_const_variable_list *locals, const uw_variable *variable) {
-    UW_EACH (nearer, *locals)
-        if (strcmp((*nearer)->name, variable->name) == 0)
-            return;
+static void add_local(const uw_request *r, uw_const_variable_list *locals, uw_names *nearer,
+                      const uw_variable *variable) {
+    if (uw_names_get(nearer, variable->name))
+        return;
+    uw_names_set(r->scratch, nearer, variable->name, (void *)variable);
     UW_PUSH(r->scratch, *locals, variable);
 }
 
@@ -20,11 +21,12 @@ static void add_local(const uw_request *r, uw_const_variable_list *locals, const
 uw_const_variable_list uw_visible_locals(const uw_request *r, uint32_t frame) {
     uw_viewpoint from = uw_viewpoint_of(&r->s->live.machine, frame);
     uw_const_variable_list locals = {0};
+    uw_names nearer = {0};
     for (const uw_visible *visible = from.visible; visible; visible = visible->outer)
-        add_local(r, &locals, visible->variable);
+        add_local(r, &locals, &nearer, visible->variable);
     for (uint32_t i = r->s->model->named_by_pid ? from.unit->variables.count : 0; i-- > 0;)
         if (!from.unit->variables.items[i]->internal)
-            add_local(r, &locals, from.unit->variables.items[i]);
+            add_local(r, &locals, &nearer, from.unit->variables.items[i]);
     for (uint32_t i = 0; i < locals.count / 2; i++) {
         const uw_variable *inner = locals.items[i];
         locals.items[i] = locals.items[locals.count - 1 - i];

@@ -1,112 +1,5 @@
-/* Going forwards and backwards until something says stop, and the choices made on the way. */
-#include <inttypes.h>
-
+/* Going forwards and backwards until something says stop. */
 #include "debug/debugger.h"
-#include "history/alternatives.h"
-#include "history/values.h"
-
-enum { MOST_STEPS_TOLD = 20, ACTS_BETWEEN_POLLS = 256 };
-
-/* ---- Reports ---- */
-
-void uw_conclude_here(const uw_request *r, uw_run_result *run) {
-    uw_session *s = r->s;
-    run->steps = s->live.steps;
-    run->verdict = uw_player_verdict(&s->live);
-    if (s->is_judged && s->position == s->claim_end && run->verdict != s->judged.verdict) {
-        *run = s->judged;
-        run->steps = s->live.steps;
-    } else if (uw_verdict_is_violation(run->verdict)) {
-        uw_story story = run->verdict == UW_DEADLOCK ? uw_story_of_now(r) : s->live.story;
-        uw_story_conclude(&story, run);
-    }
-}
-
-/* The focus stays on a thread that is there. */
-static uint32_t settle_focus(const uw_request *r) {
-    uw_session *s = r->s;
-    const uw_machine *m = &s->live.machine;
-    uint32_t frame = uw_focus_frame(r);
-    if (frame != UW_NOBODY || !m->frames.count)
-        return frame;
-    frame = uw_player_offer(&s->live) ? m->moves.items[0].frame : 0;
-    s->focus = uw_thread_number(&s->cast, uw_thread_name(r->scratch, m, frame));
-    s->level = 0;
-    return uw_focus_frame(r);
-}
-
-uw_debug_stop *uw_report_stop(const uw_request *r, uw_stop_reason reason) {
-    uw_session *s = r->s;
-    const uw_machine *m = &s->live.machine;
-    uw_debug_stop *stop = UW_NEW(r->scratch, uw_debug_stop);
-    stop->reason = reason;
-    stop->recorded = s->recorded - s->looks_ahead;
-    uw_conclude_here(r, &stop->run);
-    if (reason == UW_STOP_ARRIVED && stop->run.verdict != UW_INCOMPLETE)
-        stop->reason = UW_STOP_END;
-    uint32_t frame = settle_focus(r);
-    if (frame == UW_NOBODY)
-        return stop;
-    stop->thread = s->cast.threads.items[s->focus];
-    stop->level = s->level;
-    const uw_edge *edge = uw_edge_ahead(s, s->focus, frame);
-    if (edge) {
-        uw_statement *next = UW_NEW(r->scratch, uw_statement);
-        *next = uw_describe_edge(r->scratch, m->program->model, edge);
-        next->thread = stop->thread;
-        next->text = edge->node->text[0] && uw_stand_of(m, frame)->point->options.count > 1 ? edge->node->text
-                                                                                            : edge->text;
-        stop->next = next;
-    }
-    return stop;
-}
-
-const uw_edge *uw_edge_ahead(const uw_session *s, uint32_t thread, uint32_t frame) {
-    const uw_machine *m = &s->live.machine;
-    const uw_act *next = s->position < s->acts.count ? &s->acts.items[s->position] : NULL;
-    UW_EACH (option, uw_stand_of(m, frame)->point->options)
-        if (next && next->thread == thread && next->edge == option->edge->id)
-            return option->edge;
-    return uw_next_edge(m, frame);
-}
-
-static void report_status(uw_request *r) {
-    uw_session *s = r->s;
-    uw_debug_stop *stop = uw_report_stop(r, s->fit && s->has_parted ? UW_STOP_PARTED : UW_STOP_ARRIVED);
-    stop->note = s->fit;
-    s->fit = NULL;
-    r->result = stop;
-}
-
-const uw_debug_stop *uw_debug_status(uw_debugger *debugger, uw_diagnostics *diagnostics) {
-    return uw_serve(debugger, &(uw_request){0}, report_status, diagnostics);
-}
-
-/* Reports a stop after moving from `from`, with the last `most` acts of the way. */
-static uw_debug_stop *report_motion(const uw_request *r, uw_stop_reason reason, uint32_t from,
-                                    uint64_t steps_before, uint32_t most) {
-    uw_session *s = r->s;
-    bool backward = from > s->position;
-    uint32_t distance = backward ? from - s->position : s->position - from;
-    uint32_t told = distance < most ? distance : most;
-    size_t count = 0;
-    uw_step *steps = (uw_step *)(backward ? uw_retell(r, s->position, s->position + told, &count)
-                                          : uw_retell(r, s->position - told, s->position, &count));
-    for (size_t i = 0; backward && i < count / 2; i++) {
-        uw_step later = steps[count - 1 - i];
-        steps[count - 1 - i] = steps[i];
-        steps[i] = later;
-    }
-    s->has_moved = (s->position > 0 && reason != UW_STOP_RECORD_END) || reason == UW_STOP_BREAKPOINT;
-    uw_debug_stop *stop = uw_report_stop(r, reason);
-    stop->steps = steps;
-    stop->step_count = count;
-    stop->backward = backward;
-    stop->moved = backward ? steps_before - s->live.steps : s->live.steps - steps_before;
-    return stop;
-}
-
-/* ---- Motions ---- */
 
 typedef struct {
     uw_motion kind;
@@ -217,8 +110,7 @@ static bool meets_breakpoint(journey *j) {
 static uw_stop_reason travel(journey *j, uw_act *last) {
     uw_session *s = j->r->s;
     for (uint64_t made = 0;;) {
-        if (made % ACTS_BETWEEN_POLLS == ACTS_BETWEEN_POLLS - 1 && s->options.keep_going &&
-            !s->options.keep_going(s->options.context))
+        if (made % UW_ACTS_BETWEEN_POLLS == UW_ACTS_BETWEEN_POLLS - 1 && uw_is_asked_to_stop(s))
             return UW_STOP_INTERRUPTED;
         uw_stop_reason reason = !j->wanted.backward ? extend_recording(j)
                                 : s->position       ? UW_STOP_ARRIVED
@@ -308,7 +200,7 @@ static void go(uw_request *r) {
     s->level = 0;
     const char *note = reason == UW_STOP_WATCHPOINT ? change_text(r, j.point, j.wanted.backward) : NULL;
     uw_debug_stop *stop =
-        report_motion(r, reason, from, steps_before, j.wanted.kind <= UW_GO_NEXT ? MOST_STEPS_TOLD : 1);
+        uw_report_motion(r, reason, from, steps_before, j.wanted.kind <= UW_GO_NEXT ? UW_MOST_STEPS_TOLD : 1);
     stop->note = note;
     if (j.point) {
         j.point->shown.hits++;
@@ -320,124 +212,4 @@ static void go(uw_request *r) {
 const uw_debug_stop *uw_debug_go(uw_debugger *debugger, uw_motion motion, bool backward, uint64_t count,
                                  uw_diagnostics *diagnostics) {
     return uw_serve(debugger, &(uw_request){.options = &(wish){motion, backward, count}}, go, diagnostics);
-}
-
-/* ---- Choices ---- */
-
-void uw_debug_choose_by_hand(uw_debugger *debugger, bool by_hand) {
-    debugger->session->by_hand = by_hand;
-}
-
-void uw_debug_seed(uw_debugger *debugger, uint64_t seed) {
-    debugger->session->random.state = seed;
-}
-
-void uw_debug_forget(uw_debugger *debugger) {
-    uw_drop_future(debugger->session);
-}
-
-static void list_moves(uw_request *r) {
-    uw_session *s = r->s;
-    uw_choice choice;
-    r->count = uw_player_offer(&s->live);
-    r->number = s->position < s->acts.count && uw_find_act(&s->live, s->acts.items[s->position], &choice)
-                    ? choice.move
-                    : SIZE_MAX;
-    r->result = uw_describe_moves(r->scratch, &s->live.scheduler, 0);
-}
-
-const uw_alternative *uw_debug_moves(uw_debugger *debugger, size_t *count, size_t *recorded,
-                                     uw_diagnostics *diagnostics) {
-    uw_request request = {0};
-    const uw_alternative *moves = uw_serve(debugger, &request, list_moves, diagnostics);
-    *count = request.count;
-    *recorded = (size_t)request.number;
-    return moves;
-}
-
-static void take(uw_request *r) {
-    uw_session *s = r->s;
-    uw_scheduler *scheduler = &s->live.scheduler;
-    uint32_t from = s->position;
-    uint64_t steps_before = s->live.steps;
-    if (!uw_schedule_is_well_formed(r->scratch, r->text, r->diagnostics))
-        uw_arena_escape(r->scratch);
-    if (!uw_player_offer(&s->live))
-        uw_turn_down(r, "no thread can move: the run has ended");
-    scheduler->schedule = (uw_schedule_reader){.schedule = r->text};
-    uw_stop_reason reason = UW_STOP_ARRIVED;
-    while (reason == UW_STOP_ARRIVED && uw_play_scheduled(r)) {
-        s->focus = s->acts.items[s->position - 1].thread;
-        s->level = 0;
-        if (s->position % ACTS_BETWEEN_POLLS == 0 && s->options.keep_going &&
-            !s->options.keep_going(s->options.context))
-            reason = UW_STOP_INTERRUPTED;
-        else if (s->position - from == UW_MOST_NEW_STEPS)
-            reason = UW_STOP_LONG_RUN;
-    }
-    r->result = report_motion(r, reason, from, steps_before, MOST_STEPS_TOLD);
-}
-
-const uw_debug_stop *uw_debug_take(uw_debugger *debugger, const char *schedule, uw_diagnostics *diagnostics) {
-    return uw_serve(debugger, &(uw_request){.text = schedule}, take, diagnostics);
-}
-
-/* ---- Edits ---- */
-
-static bool edits_a_local(const uw_session *s, uw_act act) {
-    return uw_is_edit(act) && *s->cast.threads.items[act.thread];
-}
-
-/* A later edit of a local may no longer find its variable, so the recording is cut there. */
-static void keep_future_after(const uw_request *r, uw_act edit) {
-    uw_session *s = r->s;
-    uint32_t end = s->position;
-    for (s->recorded = s->live.steps;
-         end + s->looks_ahead < s->acts.count && !edits_a_local(s, s->acts.items[end]); end++)
-        s->recorded += !uw_is_edit(s->acts.items[end]);
-    uw_cut_index(s);
-    s->edition++;
-    s->acts.count = end;
-    s->looks_ahead = false;
-    UW_PUSH(&s->arena, s->acts, edit);
-    memmove(s->acts.items + s->position + 1, s->acts.items + s->position, (end - s->position) * sizeof edit);
-    s->acts.items[s->position] = edit;
-    s->is_judged = false;
-    uint32_t position = s->position + 1;
-    uw_seek(r, s->acts.count); /* which drops what no longer fits */
-    uw_seek(r, position);
-}
-
-static void set(uw_request *r) {
-    uw_session *s = r->s;
-    uw_machine *m = &s->live.machine;
-    if (s->live.has_failed)
-        uw_turn_down(r, "the last step has failed; undo it first, with reverse-step");
-    uint32_t frame = uw_focus_frame(r);
-    const uw_expr *place = uw_parse_in_focus(r, r->scratch, r->text);
-    int64_t value = uw_require_value(r->scratch, m, uw_parse_in_focus(r, r->scratch, r->more_text), frame,
-                                     r->diagnostics);
-    uw_location at = uw_locate(m, uw_require_settable(r->scratch, m, place, value, frame, r->diagnostics));
-    bool is_local = at.frame != UW_NOBODY;
-    /* Named without expressions, and a global without a thread, so that it means the same wherever it is
-     * moved. */
-    uw_edit_request edit = {.thread = is_local ? s->cast.threads.items[s->focus] : "",
-                            .level = is_local ? s->level : 0,
-                            .place = uw_part_name(r->scratch, at.variable, at.within, place->type),
-                            .value = uw_truncate(place->type, value)};
-    uint32_t from = s->position;
-    uint32_t recorded = s->acts.count - s->looks_ahead;
-    keep_future_after(r, uw_edit_act(&s->cast, edit));
-    uw_debug_stop *stop = report_motion(r, UW_STOP_ARRIVED, from, s->live.steps, 1);
-    if (edit.value != value)
-        stop->note =
-            uw_format(r->scratch, "%" PRId64 " does not fit, and is cut to %" PRId64 ".", value, edit.value);
-    else if (s->acts.count <= recorded)
-        stop->note = "The end of the recording no longer fits, and is dropped.";
-    r->result = stop;
-}
-
-const uw_debug_stop *uw_debug_set(uw_debugger *debugger, const char *place, const char *value,
-                                  uw_diagnostics *diagnostics) {
-    return uw_serve(debugger, &(uw_request){.text = place, .more_text = value}, set, diagnostics);
 }

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/markup.h"
 #include "debug/debugger.h"
-#include "traces/markup.h"
 
 enum {
     MARGIN = 24,

@@ -4,8 +4,6 @@
 
 #include "debug/debugger.h"
 
-enum { MOST_STEPS_TOLD = 20 };
-
 typedef struct {
     uw_request *r;
     uw_aim aim;
@@ -105,7 +103,7 @@ static uw_debug_stop tell_marked(const sorting *job, uint32_t first) {
     uw_debug_stop told = {.backward = job->backward};
     bool *shown = UW_NEW_ARRAY(job->r->scratch, bool, job->acts.count);
     for (uint32_t i = first; i < job->acts.count; i++) {
-        shown[i] = job->marked[i] && told.step_count < MOST_STEPS_TOLD;
+        shown[i] = job->marked[i] && told.step_count < UW_MOST_STEPS_TOLD;
         told.step_count += shown[i];
         told.moved += job->marked[i] && !uw_is_edit(job->acts.items[i]);
     }

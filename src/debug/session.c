@@ -58,6 +58,10 @@ void uw_turn_down(const uw_request *r, const char *format, ...) {
     uw_arena_escape(r->scratch);
 }
 
+bool uw_is_asked_to_stop(const uw_session *s) {
+    return s->options.keep_going && !s->options.keep_going(s->options.context);
+}
+
 uint32_t uw_focus_frame(const uw_request *r) {
     const uw_session *s = r->s;
     return s->focus == UW_NOBODY

@@ -32,11 +32,7 @@ void uw_record_next(uw_session *s, uw_act act) {
     if (s->position < s->acts.count && memcmp(&s->acts.items[s->position], &act, sizeof act) == 0)
         return;
     uw_drop_future(s);
-    if (s->acts.count == UW_MOST_ACTS) {
-        uw_file_error(s->live.diagnostics, NULL,
-                      "this run has more than %d steps, which is too many to take apart", UW_MOST_ACTS);
-        uw_arena_escape(&s->arena);
-    }
+    uw_require_room_for_act(&s->live, &s->arena, s->acts);
     s->recorded += !uw_is_edit(act);
     UW_PUSH(&s->arena, s->acts, act);
 }
@@ -85,6 +81,7 @@ bool uw_play_scheduled(const uw_request *r) {
 }
 
 void uw_record_trail(const uw_request *r, const uw_trail *trail) {
+    enum { STEPS_BETWEEN_POLLS = 1 << 14 }; /* Nothing is left of a run that is stopped here. */
     uw_session *s = r->s;
     if (!uw_schedule_is_well_formed(r->scratch, trail->schedule, r->diagnostics))
         uw_arena_escape(r->scratch);
@@ -92,6 +89,8 @@ void uw_record_trail(const uw_request *r, const uw_trail *trail) {
     s->is_quiet = true;
     uint32_t edits = 0;
     do {
+        if (s->position % STEPS_BETWEEN_POLLS == STEPS_BETWEEN_POLLS - 1 && uw_is_asked_to_stop(s))
+            uw_turn_down(r, "it was interrupted");
         while (!s->live.has_failed && edits < trail->edits.count &&
                trail->edits.items[edits].step <= s->live.steps) {
             uw_record_next(s, uw_edit_act(&s->cast, trail->edits.items[edits++]));

@@ -50,7 +50,8 @@ static void require(const uw_player *p, bool fine) {
         return;
     if (kind == UW_FAULT_INTERRUPTED || kind == UW_FAULT_STATE_SIZE)
         uw_file_error(p->diagnostics, NULL,
-                      kind == UW_FAULT_INTERRUPTED ? "interrupted" : "a single state grew past 256 MB");
+                      kind == UW_FAULT_INTERRUPTED ? "it was interrupted"
+                                                   : "a single state grew past 256 MB");
     uw_arena_escape(p->cast->arena);
 }
 
@@ -205,6 +206,14 @@ uw_verdict uw_player_verdict(uw_player *p) {
 
 /* ---- Trails ---- */
 
+void uw_require_room_for_act(const uw_player *p, uw_arena *arena, uw_acts acts) {
+    if (acts.count < UW_MOST_ACTS)
+        return;
+    uw_file_error(p->diagnostics, NULL, "this run has more than %d steps, which is too many to take apart",
+                  UW_MOST_ACTS);
+    uw_arena_escape(arena);
+}
+
 uw_acts uw_acts_of_trail(uw_player *p, uw_arena *arena, const uw_trail *trail) {
     uw_acts acts = {0};
     uw_scheduler *s = &p->scheduler;
@@ -213,11 +222,7 @@ uw_acts uw_acts_of_trail(uw_player *p, uw_arena *arena, const uw_trail *trail) {
     uw_player_restart(p);
     s->schedule = (uw_schedule_reader){.schedule = trail->schedule};
     for (uint32_t edits = 0; !p->has_failed;) {
-        if (acts.count == UW_MOST_ACTS) {
-            uw_file_error(p->diagnostics, NULL,
-                          "this run has more than %d steps, which is too many to take apart", UW_MOST_ACTS);
-            uw_arena_escape(arena);
-        }
+        uw_require_room_for_act(p, arena, acts);
         if (edits < trail->edits.count && trail->edits.items[edits].step <= p->steps) {
             UW_PUSH(arena, acts, uw_edit_act(p->cast, trail->edits.items[edits++]));
             uw_play(p, acts.items[acts.count - 1]);

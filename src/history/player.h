@@ -83,6 +83,7 @@ void uw_play_again(uw_player *p, uw_act act);
 /* UW_INCOMPLETE while something can move. */
 uw_verdict uw_player_verdict(uw_player *p);
 
+void uw_require_room_for_act(const uw_player *p, uw_arena *arena, uw_acts acts);
 /* Each plays from the first state. The first follows the trail to its end. */
 uw_acts uw_acts_of_trail(uw_player *p, uw_arena *arena, const uw_trail *trail);
 uw_trail uw_trail_of_acts(uw_player *p, uw_arena *arena, uw_acts acts);
