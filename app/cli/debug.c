@@ -32,10 +32,9 @@ static int debug_input(const command *c, const uw_model *model, const uw_trail *
     catch_interrupts();
     obey_line(&session, (char[]){"info program"});
     bool understood = converse(&session);
+    bool is_cut_short = (is_interrupted() || session.has_lacked_memory) && !isatty(STDIN_FILENO);
     close_console(&session);
-    return is_interrupted() && !isatty(STDIN_FILENO) ? STATUS_INCOMPLETE
-           : understood                              ? STATUS_OK
-                                                     : STATUS_BAD_INPUT;
+    return is_cut_short ? STATUS_INCOMPLETE : understood ? STATUS_OK : STATUS_BAD_INPUT;
 }
 
 static int debug_file(const command *c, uw_diagnostics *diagnostics) {

@@ -10,10 +10,11 @@
 
 #ifdef __APPLE__
 #define OPENER "open"
-extern char **environ;
 #else
 #define OPENER "xdg-open"
 #endif
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it. */
 
 static struct {
     optional_count port;
@@ -81,8 +82,9 @@ static int serve(const command *c, session *s, uw_diagnostics *diagnostics) {
     else
         printf("The debugger is at %s\nCtrl-C ends it.\n", server_address(v));
     print_diagnostics(diagnostics);
+    bool is_known = !flags.no_open || (fflush(stdout) == 0 && !ferror(stdout)); /* the address, to anyone */
     pid_t browser = flags.no_open ? 0 : start_browser(server_invitation(v));
-    bool is_open = open_given_run(s, diagnostics);
+    bool is_open = is_known && open_given_run(s, diagnostics);
     print_diagnostics(diagnostics);
     if (is_open)
         wait_for_interrupt(browser);

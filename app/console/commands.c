@@ -178,6 +178,7 @@ static void print_problems(console *c) {
             refuse(c, "%s", problem->message);
         c->has_failed |= problem->severity == UW_ERROR;
     }
+    c->has_lacked_memory |= uw_diagnostics_out_of_memory(c->diagnostics);
 }
 
 const console_command *obey_line(console *c, char *line) {
@@ -189,10 +190,8 @@ const console_command *obey_line(console *c, char *line) {
     c->has_failed = c->has_moved = false;
     const char *word = take_word(&line);
     const console_command *entry = *word && *word != '#' ? find_command(c, word) : NULL;
-    c->diagnostics = entry ? uw_diagnostics_new() : NULL;
-    if (entry && !c->diagnostics)
-        refuse(c, "out of memory");
-    else if (entry && !*line && *entry->operands && *entry->operands != '[')
+    c->diagnostics = entry ? must_have(uw_diagnostics_new()) : NULL;
+    if (entry && !*line && *entry->operands && *entry->operands != '[')
         refuse(c, "usage: %s %s", entry->name, entry->operands);
     else if (entry && *line && !*entry->operands)
         refuse(c, "'%s' takes nothing after it", entry->name);

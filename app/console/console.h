@@ -3,6 +3,7 @@
 #define CONSOLE_H
 
 #include "cli/cli.h"
+#include "cli/heap.h"
 
 enum { MOST_DISPLAYS = 16 };
 
@@ -16,6 +17,7 @@ typedef struct {
     uint32_t listed_to;         /* the line after the last that `list` showed, or 0 */
     bool line_is_open;          /* the program has printed part of one */
     bool has_moved, has_failed; /* of the last command */
+    bool has_lacked_memory;     /* in any command */
     bool wants_to_quit;
     char displays[MOST_DISPLAYS][256];
     size_t display_count;

@@ -27,10 +27,9 @@ void obey_print(console *c, const console_command *self, char *operands) {
 void show_displays(console *c) {
     for (size_t i = 0; i < c->display_count; i++) {
         uw_diagnostics *own = c->diagnostics;
-        c->diagnostics = uw_diagnostics_new(); /* One that means nothing here is left out. */
-        if (c->diagnostics)
-            obey_print(c, NULL, c->displays[i]);
-        uw_diagnostics_free(c->diagnostics);
+        c->diagnostics = must_have(uw_diagnostics_new()); /* One that means nothing here is left out. */
+        obey_print(c, NULL, c->displays[i]);
+        discard_diagnostics(c->diagnostics);
         c->diagnostics = own;
     }
 }

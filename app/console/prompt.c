@@ -110,15 +110,13 @@ static char *read_from_terminal(void) {
 
 /* A script's commands are echoed, so that its output reads as a session. */
 static char *read_from_script(void) {
-    char *line = NULL;
-    size_t size = 0;
-    FILE *text = is_interrupted() || feof(stdin) || ferror(stdin) ? NULL : open_memstream(&line, &size);
-    if (!text)
+    if (is_interrupted() || feof(stdin) || ferror(stdin))
         return NULL;
+    memory_file text;
+    open_memory(&text);
     for (int byte = 0; (byte = getchar()) != EOF && byte != '\n' && byte != '\r';)
-        fputc(byte, text);
-    if (fclose(text) != 0)
-        return NULL;
+        fputc(byte, text.stream);
+    char *line = close_memory(&text);
     if (strncmp(line, "\xef\xbb\xbf", 3) == 0)
         memmove(line, line + 3, strlen(line) - 2);
     if (line[strspn(line, " \t")]) {
@@ -138,7 +136,7 @@ bool converse(console *c) {
         completing = c;
         rl_attempted_completion_function = complete;
     }
-    while (!c->wants_to_quit && fflush(stdout) == 0) {
+    while (!c->wants_to_quit && fflush(stdout) == 0 && !ferror(stdout)) {
         char *line = is_typed ? read_from_terminal() : read_from_script();
         if (!line)
             break;
@@ -148,8 +146,8 @@ bool converse(console *c) {
         } else {
             free(line);
         }
-        char *copy = strdup(last ? last : "");
-        const console_command *entry = copy ? obey_line(c, copy) : NULL;
+        char *copy = must_have(strdup(last ? last : ""));
+        const console_command *entry = obey_line(c, copy);
         free(copy);
         all_understood &= !c->has_failed;
         if (last && (!entry || !entry->repeats || c->has_failed))

@@ -21,11 +21,11 @@ static void copy_point(uw_debugger *to, const uw_stop_point *point, uw_diagnosti
 
 /* A watchpoint on a local that is not in scope there is left behind. */
 static void copy_points(const uw_debugger *from, uw_debugger *to) {
-    uw_diagnostics *ignored = uw_diagnostics_new();
-    for (size_t i = 0; ignored && uw_debug_stop_point(from, i); i++)
+    uw_diagnostics *ignored = must_have(uw_diagnostics_new());
+    for (size_t i = 0; uw_debug_stop_point(from, i); i++)
         if (!has_point(to, uw_debug_stop_point(from, i)->number))
             copy_point(to, uw_debug_stop_point(from, i), ignored);
-    uw_diagnostics_free(ignored);
+    discard_diagnostics(ignored);
 }
 
 /* A watchpoint that is missing may only have been left behind, so just breakpoints go. */

@@ -12,21 +12,16 @@ static const char *condition_of(const json_t *wanted) {
     return condition && *condition ? condition : NULL;
 }
 
-static const char *last_part(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static json_t *point_as_json(adapter *a, const uw_stop_point *point, const char *set,
                              const uw_diagnostics *diagnostics) {
     if (!point) {
-        const char *why = diagnostics && uw_diagnostics_count(diagnostics)
-                              ? uw_diagnostics_get(diagnostics, 0)->message
-                              : "this is not a breakpoint";
+        const char *why = uw_diagnostics_count(diagnostics) ? uw_diagnostics_get(diagnostics, 0)->message
+                                                            : "this is not a breakpoint";
         return json_pack("{s:b, s:o}", "verified", false, "message", json_text(why));
     }
     json_t *object = json_pack("{s:b, s:I}", "verified", true, "id", (json_int_t)point->number);
     /* One on an inline call stays where it was put, though it stops in another file. */
-    if (!point->is_watch && (*set == '<' || strcmp(last_part(set), last_part(point->place.file)) == 0)) {
+    if (!point->is_watch && (*set == '<' || strcmp(base_name(set), base_name(point->place.file)) == 0)) {
         json_object_set_new(object, "line", json_integer(point->place.line - 1 + a->first_line));
         json_object_set_new(object, "source", source_as_json(a, point->place.file));
     }
@@ -41,9 +36,8 @@ static void replace_set(adapter *a, const char *set, point_setter *setter) {
     json_t *numbers = json_array();
     json_t *results = json_array();
     for (size_t i = 0; i < json_array_size(wanted); i++) {
-        uw_diagnostics *diagnostics = uw_diagnostics_new();
-        const uw_stop_point *point =
-            diagnostics ? setter(a, json_array_get(wanted, i), set, diagnostics) : NULL;
+        uw_diagnostics *diagnostics = must_have(uw_diagnostics_new());
+        const uw_stop_point *point = setter(a, json_array_get(wanted, i), set, diagnostics);
         if (point)
             json_array_append_new(numbers, json_integer(point->number));
         json_array_append_new(results, point_as_json(a, point, set, diagnostics));
@@ -55,11 +49,10 @@ static void replace_set(adapter *a, const char *set, point_setter *setter) {
 
 static const uw_stop_point *set_at_line(adapter *a, const json_t *wanted, const char *file,
                                         uw_diagnostics *diagnostics) {
-    char *location = NULL;
     json_int_t line = json_integer_value(json_object_get(wanted, "line"));
-    if (line < a->first_line || line > INT32_MAX ||
-        asprintf(&location, "%s:%lld", file, (long long)line + 1 - a->first_line) < 0)
+    if (line < a->first_line || line > INT32_MAX)
         return NULL;
+    char *location = formatted("%s:%lld", file, (long long)line + 1 - a->first_line);
     const uw_stop_point *point =
         uw_debug_break(a->console.debugger, location, condition_of(wanted), diagnostics);
     free(location);

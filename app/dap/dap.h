@@ -7,9 +7,11 @@
 typedef struct {
     console console; /* first: it is the debugger's context */
     /* The wire */
+    int descriptor; /* that the input comes from */
     FILE *output;
-    char *input;
-    size_t input_size, input_capacity;
+    char *buffer, *buffer_end;
+    char *input; /* what is unread of it, followed by a zero */
+    size_t input_size;
     bool input_has_ended;
     json_int_t sequence;
 
@@ -64,6 +66,7 @@ void serve_data_breakpoints(adapter *a);
 
 /* server.c */
 void announce_stop(adapter *a, const uw_debug_stop *stop, const char *usual_reason);
-int serve_protocol(void);
+/* Standard output must be a scratch file, for what the console's commands print. */
+void serve_protocol(int input, FILE *output);
 
 #endif

@@ -1,4 +1,6 @@
 /* The requests that look at threads, variables and sources. */
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,15 +28,14 @@ static bool file_says(const char *path, const char *text) {
 
 /* A trail holds its own sources, and the files may have changed since. */
 json_t *source_as_json(adapter *a, const char *file) {
-    const char *slash = strrchr(file, '/');
     const char *text = uw_debug_source(a->console.debugger, file);
-    json_t *source = json_pack("{s:o}", "name", json_text(slash ? slash + 1 : file));
-    char *path = realpath(file, NULL);
+    json_t *source = json_pack("{s:o}", "name", json_text(base_name(file)));
+    char buffer[PATH_MAX];
+    const char *path = realpath(file, buffer);
     if (path && (!a->trail || (text && file_says(path, text))))
         json_object_set_new(source, "path", json_text(path));
     else
         json_object_set_new(source, "sourceReference", json_integer(number_in(a->sources, file)));
-    free(path);
     return source;
 }
 
@@ -124,11 +125,9 @@ bool focus_on_frame(adapter *a, json_int_t id) {
 
 static json_t *summary_of(const uw_value *value) {
     char text[LONGEST_SUMMARY + sizeof "..."] = "";
-    FILE *stream = fmemopen(text, LONGEST_SUMMARY + 1, "w");
-    if (stream) {
-        print_value(stream, value);
-        fclose(stream);
-    }
+    FILE *stream = must_have(fmemopen(text, LONGEST_SUMMARY + 1, "w"));
+    print_value(stream, value);
+    fclose(stream);
     if (strlen(text) == LONGEST_SUMMARY)
         memcpy(text + LONGEST_SUMMARY, "...", sizeof "...");
     return json_text(text);
@@ -246,12 +245,13 @@ void serve_data_breakpoint_info(adapter *a) {
 
 /* ---- The console ---- */
 
-/* Standard output is a scratch file. Returns what has been written to it, to be freed. */
-static char *take_printed(void) {
-    fflush(stdout);
-    off_t size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
-    char *text = size >= 0 ? calloc((size_t)size + 1, 1) : NULL;
-    if (text && pread(STDOUT_FILENO, text, (size_t)size, 0) == size && size && text[size - 1] == '\n')
+/* Standard output is a scratch file. Returns what has been written to it, to be freed, or else why not. */
+static char *take_printed(console *c) {
+    off_t size = fflush(stdout) == 0 && !ferror(stdout) ? lseek(STDOUT_FILENO, 0, SEEK_CUR) : -1;
+    char *text = size < 0 ? formatted("cannot write a scratch file: %s", strerror(errno))
+                          : must_have(calloc((size_t)size + 1, 1));
+    c->has_failed |= size < 0;
+    if (size > 0 && pread(STDOUT_FILENO, text, (size_t)size, 0) == size && text[size - 1] == '\n')
         text[size - 1] = '\0';
     rewind(stdout);
     return text;
@@ -260,14 +260,13 @@ static char *take_printed(void) {
 static void obey_in_console(adapter *a, const char *typed) {
     console *c = &a->console;
     uw_diagnostics *own = c->diagnostics;
-    char *line = strdup(typed);
-    if (line)
-        obey_line(c, line);
+    char *line = must_have(strdup(typed));
+    obey_line(c, line);
     free(line);
     c->diagnostics = own;
-    char *printed = take_printed();
-    if (c->has_failed || !printed)
-        answer_failure(a, printed ? printed : "out of memory");
+    char *printed = take_printed(c);
+    if (c->has_failed)
+        answer_failure(a, printed);
     else
         answer(a, json_pack("{s:o, s:i}", "result", json_text(printed), "variablesReference", 0));
     free(printed);

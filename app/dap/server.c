@@ -1,6 +1,5 @@
 /* The adapter's life, and the requests that move the run. A run that ends only stops, so that it can be
  * walked back. */
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -137,8 +136,8 @@ static bool keep_going(void *context) {
 }
 
 static word_list words_of(const json_t *list) {
-    word_list words = {(const char **)calloc(json_array_size(list) + 1, sizeof(char *)), 0};
-    for (size_t i = 0; words.items && i < json_array_size(list); i++)
+    word_list words = {(const char **)must_have(calloc(json_array_size(list) + 1, sizeof(char *))), 0};
+    for (size_t i = 0; i < json_array_size(list); i++)
         if (json_is_string(json_array_get(list, i)))
             words.items[words.count++] = json_string_value(json_array_get(list, i));
     return words;
@@ -281,12 +280,12 @@ static void serve_request(adapter *a) {
         i++;
     a->arguments = json_object_get(a->request, "arguments");
     a->is_answered = false;
-    a->console.diagnostics = uw_diagnostics_new();
+    a->console.diagnostics = must_have(uw_diagnostics_new());
     if (!name || i == sizeof requests / sizeof *requests) {
         answer_failure(a, "this request is not supported");
     } else if (requests[i].needs_program && !a->console.debugger) {
         answer_failure(a, "no program has been launched");
-    } else if (a->console.diagnostics) {
+    } else {
         requests[i].serve(a);
         report_problems(a);
     }
@@ -295,25 +294,9 @@ static void serve_request(adapter *a) {
     uw_diagnostics_free(a->console.diagnostics);
 }
 
-/* The console's commands print to standard output, so the protocol moves aside, and that becomes a scratch
- * file. */
-static FILE *take_standard_output(void) {
-    FILE *scratch = tmpfile();
-    int wire = scratch ? dup(STDOUT_FILENO) : -1;
-    FILE *output = wire >= 0 && dup2(fileno(scratch), STDOUT_FILENO) >= 0 ? fdopen(wire, "w") : NULL;
-    if (scratch)
-        fclose(scratch);
-    return output;
-}
-
-int serve_protocol(void) {
+void serve_protocol(int input, FILE *output) {
     adapter a = {
-        .console.errors = stdout, .output = take_standard_output(), .first_line = 1, .first_column = 1};
-    if (!a.output) {
-        perror("unweave: cannot make a scratch file");
-        return STATUS_BAD_INPUT;
-    }
-    signal(SIGPIPE, SIG_IGN);
+        .console.errors = stdout, .descriptor = input, .output = output, .first_line = 1, .first_column = 1};
     a.threads = json_array();
     a.sources = json_array();
     a.handles = json_array();
@@ -328,7 +311,5 @@ int serve_protocol(void) {
     uw_trail_free(a.trail);
     uw_model_free(a.model);
     json_decref(json_pack("[o, o, o, o]", a.threads, a.sources, a.handles, a.points));
-    free(a.input);
-    fclose(a.output);
-    return STATUS_OK;
+    free(a.buffer);
 }

@@ -14,21 +14,25 @@ static const char length_field[] = "Content-Length:";
 /* ---- Reading ---- */
 
 static bool read_more(adapter *a) {
-    if (a->input_capacity - a->input_size <= CHUNK) {
-        char *larger = realloc(a->input, 2 * a->input_size + CHUNK + 1);
-        a->input_has_ended |= !larger;
-        a->input = larger ? larger : a->input;
-        a->input_capacity = larger ? 2 * a->input_size + CHUNK + 1 : a->input_capacity;
+    if ((size_t)(a->buffer_end - a->input) - a->input_size <= CHUNK) {
+        size_t capacity = 2 * a->input_size + CHUNK + 1;
+        char *buffer = must_have(malloc(capacity));
+        if (a->input_size)
+            memcpy(buffer, a->input, a->input_size);
+        free(a->buffer);
+        a->input = a->buffer = buffer;
+        a->buffer_end = buffer + capacity;
     }
-    ssize_t size = a->input_has_ended ? 0 : read(STDIN_FILENO, a->input + a->input_size, CHUNK);
+    ssize_t size = a->input_has_ended ? 0 : read(a->descriptor, a->input + a->input_size, CHUNK);
     a->input_has_ended = size == 0 || (size < 0 && errno != EINTR);
     a->input_size += size > 0 ? (size_t)size : 0;
+    a->input[a->input_size] = '\0';
     return !a->input_has_ended;
 }
 
 static void consume(adapter *a, size_t size) {
+    a->input += size;
     a->input_size -= size;
-    memmove(a->input, a->input + size, a->input_size);
 }
 
 static char *find(const adapter *a, const char *text) {
@@ -43,7 +47,10 @@ static bool read_header(adapter *a, size_t *length) {
             consume(a, (size_t)(field - a->input));
         else if (a->input_size > sizeof length_field)
             consume(a, a->input_size - sizeof length_field);
-        const char *end = field ? find(a, "\r\n\r\n") : NULL;
+        const char *end =
+            field ? memmem(a->input, a->input_size < LONGEST_HEADER ? a->input_size : LONGEST_HEADER,
+                           "\r\n\r\n", 4)
+                  : NULL;
         if (!end && a->input_size <= LONGEST_HEADER) {
             if (!read_more(a))
                 return false;
@@ -72,15 +79,15 @@ json_t *read_message(adapter *a) {
             consume(a, length);
             return message;
         }
-        json_decref(
-            message); /* Its length may be what is wrong, so the next header is sought from its start. */
+        /* Its length may be what is wrong, so the next header is sought from its start. */
+        json_decref(message);
         send_output(a, "important", "A message was passed over: it is not a JSON object.\n");
     }
     return NULL;
 }
 
 bool is_asked_to_stop(adapter *a) {
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    struct pollfd input = {.fd = a->descriptor, .events = POLLIN};
     if (!a->input_has_ended && a->input_size < LONGEST_MESSAGE && poll(&input, 1, 0) > 0)
         read_more(a);
     return find(a, "\"pause\"") ||
@@ -94,9 +101,11 @@ static void send_message(adapter *a, json_t *message, json_t *body) {
     if (body)
         json_object_set_new(message, "body", body);
     char *text = json_dumps(message, JSON_COMPACT);
-    if (!text || fprintf(a->output, "%s %zu\r\n\r\n%s", length_field, strlen(text), text) < 0 ||
-        fflush(a->output) != 0)
+    if (!ferror(a->output) && (fprintf(a->output, "%s %zu\r\n\r\n%s", length_field, strlen(text), text) < 0 ||
+                               fflush(a->output) != 0)) {
+        perror("unweave: cannot write the output");
         a->is_done = true;
+    }
     free(text);
     json_decref(message);
 }

@@ -25,12 +25,11 @@ void put_base64(FILE *stream, const void *bytes, size_t size) {
 
 /* Nothing is relative to a data: address, so "./name.js" becomes "~/name.js", which the map knows. */
 static void put_module(FILE *stream, const asset *module) {
-    char *text = strdup(module->text);
-    for (char *at = text; at && (at = strstr(at, "from \"./")) != NULL; at++)
+    char *text = must_have(strdup(module->text));
+    for (char *at = text; (at = strstr(at, "from \"./")) != NULL; at++)
         at[strlen("from \"")] = '~';
     fprintf(stream, "\"~/%s\": \"data:text/javascript;charset=utf-8;base64,", module->name);
-    if (text)
-        put_base64(stream, text, strlen(text));
+    put_base64(stream, text, strlen(text));
     putc('"', stream);
     free(text);
 }

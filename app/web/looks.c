@@ -19,9 +19,7 @@ json_t *list_runs(const session *s) {
 /* An "ok" means less after --no-deadlock, so the page must say that it was given. */
 static json_t *options_given(const command *c) {
     char text[LONGEST_VALUE + 1] = "";
-    FILE *stream = fmemopen(text, LONGEST_VALUE, "w");
-    if (!stream)
-        return NULL;
+    FILE *stream = must_have(fmemopen(text, LONGEST_VALUE, "w"));
     for (size_t i = 0; i < c->defines.count; i++)
         fprintf(stream, " -D%s", c->defines.items[i]);
     fputs(c->no_assert ? " --no-assert" : "", stream);
@@ -161,7 +159,7 @@ json_t *serve_value(request *r) {
         return NULL;
     const uw_value *value = uw_debug_evaluate(r->debugger, text_of(r, "expression"), r->diagnostics);
     char text[LONGEST_VALUE + 1] = "";
-    FILE *stream = value ? fmemopen(text, LONGEST_VALUE, "w") : NULL;
+    FILE *stream = value ? must_have(fmemopen(text, LONGEST_VALUE, "w")) : NULL;
     if (!stream)
         return NULL;
     print_value(stream, value);
@@ -242,7 +240,7 @@ static json_t *shortened_line(char *line) {
 json_t *annotated_lines(request *r, bool inverted) {
     const uw_annotation *annotation = uw_debug_annotate(
         r->debugger, &(uw_annotate_options){.inverted = inverted, .positions = true}, r->diagnostics);
-    char *program = annotation ? strdup(annotation->program) : NULL;
+    char *program = annotation ? must_have(strdup(annotation->program)) : NULL;
     json_t *lines = program ? json_array() : NULL;
     for (char *rest = program; rest && *rest;)
         json_array_append_new(lines, shortened_line(strsep(&rest, "\n")));

@@ -32,10 +32,8 @@ static bool begin_publishing(request *r, void *result, void (*release)(void *res
     if (!result)
         return false;
     pthread_mutex_lock(&r->s->lock);
-    bool is_kept = possess(r->s, result, release);
-    if (!is_kept)
-        pthread_mutex_unlock(&r->s->lock);
-    return is_kept;
+    possess(r->s, result, release);
+    return true;
 }
 
 /* `result` is NULL if the session has it already. */
@@ -125,14 +123,17 @@ void release_explanation(void *explanation) {
 /* A trail of the request's run that lasts, whatever is done to the run meanwhile. */
 static const uw_trail *lasting_trail(request *r) {
     pthread_mutex_lock(&r->s->lock);
+    r->s->stops_before = r->stops_before;
     const uw_trail *trail = choose_run(r, r->kind) ? uw_debug_trail(r->debugger, r->diagnostics) : NULL;
     uw_run_result *run = trail ? uw_run(uw_trail_model(trail),
                                         &(uw_run_options){.trail = trail, .keep_trail = true}, r->diagnostics)
                                : NULL;
-    bool is_kept = run && possess(r->s, run, release_run);
-    r->s->runs[r->kind].is_quoted |= is_kept;
+    if (run) {
+        possess(r->s, run, release_run);
+        r->s->runs[r->kind].is_quoted = true;
+    }
     pthread_mutex_unlock(&r->s->lock);
-    return is_kept ? run->trail : NULL;
+    return run ? run->trail : NULL;
 }
 
 static json_t *steps_as_json(const uw_step *steps, size_t count) {
@@ -227,8 +228,8 @@ static uw_traces_result *trace(request *r, class_list *list, bool draws, uw_diag
 /* A program that cannot be drawn still has its classes. */
 json_t *serve_traces(request *r) {
     class_list list = {r, json_array()};
-    uw_diagnostics *drawing = uw_diagnostics_new();
-    uw_traces_result *found = drawing ? trace(r, &list, true, drawing) : NULL;
+    uw_diagnostics *drawing = must_have(uw_diagnostics_new());
+    uw_traces_result *found = trace(r, &list, true, drawing);
     found = found ? found : trace(r, &list, false, r->diagnostics);
     json_t *result = found ? json_answer(found->verdict, found->limit) : NULL;
     json_object_set_new(result, "schedules", list.schedules);

@@ -9,14 +9,12 @@
 static const uw_stop_point *set_breakpoint(request *r, const json_t *point) {
     const char *file = json_string_value(json_object_get(point, "file"));
     const char *condition = json_string_value(json_object_get(point, "condition"));
-    char *location = NULL;
     if (!file || !uw_debug_source(r->debugger, file)) {
         decline(r, "the model has no such file");
         return NULL;
     }
-    if (asprintf(&location, "%s:%lld", file, (long long)json_integer_value(json_object_get(point, "line"))) <
-        0)
-        return NULL;
+    char *location =
+        formatted("%s:%lld", file, (long long)json_integer_value(json_object_get(point, "line")));
     const uw_stop_point *set =
         uw_debug_break(r->debugger, location, condition && *condition ? condition : NULL, r->diagnostics);
     free(location);

@@ -1,6 +1,7 @@
 /* Reports: every answer that the page needs to step through the end of each run, worked out beforehand. */
 #include "web/reports.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,21 +86,9 @@ static json_t *states_of(request *r, uint64_t first, uint64_t last) {
 
 /* ---- Files ---- */
 
-typedef struct {
-    FILE *stream;
-    char *text;
-    size_t size;
-} memory_file;
-
-static bool open_memory(memory_file *f) {
-    *f = (memory_file){0};
-    return (f->stream = open_memstream(&f->text, &f->size)) != NULL;
-}
-
-static json_t *close_memory(memory_file *f) {
-    bool is_whole = !ferror(f->stream);
-    json_t *text = fclose(f->stream) == 0 && is_whole ? json_stringn(f->text, f->size) : NULL;
-    free(f->text);
+static json_t *close_as_json(memory_file *file) {
+    json_t *text = json_string(close_memory(file));
+    free(file->text);
     return text;
 }
 
@@ -108,23 +97,39 @@ static json_t *trail_of(request *r, long most) {
     const char *folder = getenv("TMPDIR");
     char path[4096];
     snprintf(path, sizeof path, "%s/unweave-XXXXXX", folder && *folder ? folder : "/tmp");
-    if (!mkdtemp(path))
-        return decline(r, "a temporary folder cannot be made");
+    if (!mkdtemp(path)) {
+        snprintf(r->problem, sizeof r->problem, "cannot make a temporary folder: %s", strerror(errno));
+        return decline(r, r->problem);
+    }
     char *end = path + strlen(path);
     snprintf(end, sizeof path - (size_t)(end - path), "/t");
     FILE *file = uw_debug_save(r->debugger, path, true, r->diagnostics) ? fopen(path, "rb") : NULL;
+    if (!file && errno == ENOMEM)
+        decline(r, "out of memory");
     unlink(path);
     *end = '\0';
     rmdir(path);
     memory_file encoded;
-    bool fits = file && fseek(file, 0, SEEK_END) == 0 && ftell(file) <= most &&
-                fseek(file, 0, SEEK_SET) == 0 && open_memory(&encoded);
+    bool fits = file && fseek(file, 0, SEEK_END) == 0 && ftell(file) <= most && fseek(file, 0, SEEK_SET) == 0;
+    if (fits)
+        open_memory(&encoded);
     char block[3 << 10];
     for (size_t size = 0; fits && (size = fread(block, 1, sizeof block, file)) > 0;)
         put_base64(encoded.stream, block, size);
     if (file)
         fclose(file);
-    return fits ? close_memory(&encoded) : NULL;
+    return fits ? close_as_json(&encoded) : NULL;
+}
+
+/* A page is of use without it. */
+static json_t *trail_for_page(const request *r) {
+    request aside = {.s = r->s, .debugger = r->debugger, .diagnostics = must_have(uw_diagnostics_new())};
+    json_t *trail = trail_of(&aside, LARGEST_TRAIL);
+    const char *problem = aside.refusal ? aside.refusal : first_error(aside.diagnostics);
+    if (problem)
+        fprintf(stderr, "unweave: warning: the page will not offer its trail: %s\n", problem);
+    uw_diagnostics_free(aside.diagnostics);
+    return trail;
 }
 
 static uint64_t first_step_kept(request *r, uint64_t last) {
@@ -153,7 +158,7 @@ static json_t *recording_of(request *r, bool with_trail) {
     json_t *recording = json_pack("{s:o, s:o, s:o, s:o}", "first", json_count(first), "states", states,
                                   "rows", rows, "outline", serve_outline(r));
     if (recording && with_trail && last)
-        json_object_set_new(recording, "trail", trail_of(r, LARGEST_TRAIL));
+        json_object_set_new(recording, "trail", trail_for_page(r));
     uw_debug_go(r->debugger, UW_GO_TO, false, position, r->diagnostics);
     return recording;
 }
@@ -170,12 +175,11 @@ static json_t *html_of(request *r) {
             is_whole = choose_run(r, kind) &&
                        json_object_set_new(recordings, run_key(kind), recording_of(r, kind == shown)) == 0;
     memory_file html;
-    is_whole = is_whole && open_memory(&html);
     if (is_whole)
-        put_bundle(html.stream, answers);
+        put_bundle(open_memory(&html), answers);
     json_decref(answers);
     choose_run(r, shown);
-    return is_whole ? close_memory(&html) : NULL;
+    return is_whole ? close_as_json(&html) : NULL;
 }
 
 static json_t *svg_of(request *r) {
@@ -197,8 +201,10 @@ json_t *serve_export(request *r) {
 
 static bool write_report(request *r, const char *path, json_t *(*make)(request *r)) {
     json_t *text = make(r);
-    bool written = text && uw_debug_write(r->debugger, path, json_string_value(text), r->diagnostics);
-    if (!text)
+    /* Some part of it may be missing. */
+    bool is_whole = text && !uw_diagnostics_out_of_memory(r->diagnostics);
+    bool written = is_whole && uw_debug_write(r->debugger, path, json_string_value(text), r->diagnostics);
+    if (!is_whole)
         fputs("unweave: the report cannot be made\n", stderr);
     json_decref(text);
     return written;
@@ -238,8 +244,10 @@ bool write_explained_reports(session *s, run_kind kind, uw_diagnostics *diagnost
                     ? uw_debug_trail(r.debugger, diagnostics)
                     : NULL;
     uw_explanation *e = run.trail ? explain_briefly(&run) : NULL;
-    if (e && possess(s, e, release_explanation))
+    if (e) {
+        possess(s, e, release_explanation);
         adopt_explanation(s, e, kind);
+    }
     return write_session_reports(s, kind, diagnostics);
 }
 

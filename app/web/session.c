@@ -46,7 +46,9 @@ static void offer_other_run(request *r, const web_run *run) {
     uw_run_result *again = stop && stop->run.verdict == UW_NONDETERMINISTIC && run->trail
                                ? uw_run(run->model, &(uw_run_options){.trail = run->trail}, r->diagnostics)
                                : NULL;
-    if (again && possess(r->s, again, release_run) && again->divergence)
+    if (again)
+        possess(r->s, again, release_run);
+    if (again && again->divergence)
         set_run(r->s, RUN_OTHER, again->divergence->other->trail);
 }
 
@@ -69,15 +71,10 @@ bool choose_run(request *r, run_kind kind) {
     return r->debugger != NULL;
 }
 
-bool possess(session *s, void *item, void (*release)(void *item)) {
-    possession *newest = malloc(sizeof *newest);
-    if (!newest) {
-        release(item);
-        return false;
-    }
+void possess(session *s, void *item, void (*release)(void *item)) {
+    possession *newest = must_have(malloc(sizeof *newest));
     *newest = (possession){item, release, s->possessions};
     s->possessions = newest;
-    return true;
 }
 
 void open_session(session *s, const command *c, const uw_model *model, const uw_trail *trail) {
@@ -207,7 +204,7 @@ const char *first_error(const uw_diagnostics *diagnostics) {
 
 static json_t *failure_of(const request *r) {
     const char *why = r->refusal ? r->refusal : first_error(r->diagnostics);
-    return json_pack("{s:o}", "error", json_text(why ? why : "the memory ran out"));
+    return json_pack("{s:o}", "error", json_text(why ? why : "out of memory"));
 }
 
 json_t *answer_request(session *s, const char *name, const json_t *arguments) {
@@ -215,16 +212,21 @@ json_t *answer_request(session *s, const char *name, const json_t *arguments) {
     while (strcmp(requests[i].name, name) != 0)
         if (++i == sizeof requests / sizeof *requests)
             return NULL;
-    request r = {
-        .s = s, .arguments = arguments, .diagnostics = uw_diagnostics_new(), .stops_before = s->stops};
+    request r = {.s = s,
+                 .arguments = arguments,
+                 .diagnostics = must_have(uw_diagnostics_new()),
+                 .stops_before = s->stops};
     const char *key = text_of(&r, "run");
     while (key && r.kind < RUN_KINDS && strcmp(run_keys[r.kind], key) != 0)
         r.kind++;
-    json_t *answer = !r.diagnostics                    ? NULL
-                     : r.kind == RUN_KINDS             ? decline(&r, "there is no such run")
+    json_t *answer = r.kind == RUN_KINDS               ? decline(&r, "there is no such run")
                      : requests[i].manner == ON_A_RUN  ? serve_on_run(&r, requests[i].serve)
                      : requests[i].manner == AS_METHOD ? serve_method(&r, requests[i].name, requests[i].serve)
                                                        : requests[i].serve(&r);
+    if (uw_diagnostics_out_of_memory(r.diagnostics)) { /* Some part of it may be missing. */
+        json_decref(answer);
+        answer = decline(&r, "out of memory");
+    }
     answer = answer ? answer : failure_of(&r);
     uw_diagnostics_free(r.diagnostics);
     return answer;

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "cli/cli.h"
+#include "cli/heap.h"
 
 typedef struct {
     const char *name, *text;
@@ -73,6 +74,7 @@ typedef struct {
     uw_debugger *debugger; /* which is open, if the request needs it */
     uint64_t stops_before;
     const char *refusal; /* why there is no answer, where the diagnostics do not say */
+    char problem[128];   /* room for a refusal that names its cause */
 } request;
 
 /* session.c */
@@ -85,8 +87,8 @@ void drop_run(session *s, run_kind kind);
 const char *run_key(run_kind kind);
 /* Makes that the request's run, and opens it. */
 bool choose_run(request *r, run_kind kind);
-/* Releases it at once, and returns false, if memory has run out. */
-bool possess(session *s, void *item, void (*release)(void *item));
+/* The item is released when the session closes. */
+void possess(session *s, void *item, void (*release)(void *item));
 void release_run(void *run);
 bool may_go_on(const request *r);
 const char *text_of(const request *r, const char *name); /* NULL if it is missing or empty */
