@@ -21,6 +21,8 @@ foreach(source ${UNIT_TESTS})
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 file(GLOB PROGRAM_TESTS CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source ${PROGRAM_TESTS})
   get_filename_component(name ${source} NAME_WE)
@@ -33,3 +35,4 @@ set_tests_properties(editors PROPERTIES ENVIRONMENT UNWEAVE=$<TARGET_FILE:unweav
 
 add_test(NAME browser COMMAND npm run test:browser WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(browser PROPERTIES ENVIRONMENT UNWEAVE=$<TARGET_FILE:unweave>)
+include(faults/faults.cmake)
