@@ -17,14 +17,17 @@ static bool keep_going(void *context) {
 static int debug_input(const command *c, const uw_model *model, const uw_trail *trail,
                        uw_diagnostics *diagnostics) {
     uw_trail *old = flags.follow ? uw_trail_read(flags.follow, diagnostics) : NULL;
-    console session = {.errors = stderr};
+    console session;
+    open_console(&session, stderr);
     uw_debug_options options = {seed_of(c),  c->schedule, old ? old : trail, c->no_assert,
                                 show_output, keep_going,  &session};
     session.debugger = flags.follow && !old ? NULL : uw_debug_open(model, &options, diagnostics);
     session.options = options;
     uw_trail_free(old);
-    if (!session.debugger)
+    if (!session.debugger) {
+        close_console(&session);
         return reject(c, diagnostics);
+    }
     print_diagnostics(diagnostics);
     if (isatty(STDIN_FILENO))
         printf("'help' lists the commands. New choices are made at random (--seed %" PRIu64 ").\n",

@@ -11,7 +11,7 @@ typedef struct {
     uw_debugger *debugger;
     uw_diagnostics *diagnostics; /* of the command under way */
     FILE *errors;
-    char thread[256]; /* in focus; empty if there is none */
+    char *thread; /* in focus; empty if there is none */
     uint32_t level;
     uw_verdict verdict;
     uint32_t listed_to;         /* the line after the last that `list` showed, or 0 */
@@ -88,7 +88,10 @@ void obey_explain(console *c, const console_command *self, char *operands);
 
 /* views.c */
 void obey_view(console *c, const console_command *self, char *operands);
-/* Closes the debugger, in both views. */
+void open_console(console *c, FILE *errors);
+/* `thread` may be NULL. */
+void set_focus(console *c, const char *thread, uint32_t level);
+/* Closes the debugger too, in both views. */
 void close_console(console *c);
 
 /* prompt.c: reads and obeys commands until the input ends. Returns whether they were all understood. */

@@ -86,10 +86,8 @@ void obey_thread(console *c, const console_command *self, char *operands) {
     (void)self;
     if (*operands && !uw_debug_focus(c->debugger, operands, 0, c->diagnostics))
         return;
-    if (*operands) {
-        snprintf(c->thread, sizeof c->thread, "%s", operands);
-        c->level = c->listed_to = 0;
-    }
+    if (*operands)
+        set_focus(c, operands, 0);
     const uw_thread_view *thread = thread_in_focus(c, uw_debug_look(c->debugger, c->diagnostics));
     if (thread)
         show_thread(c, thread);
@@ -105,8 +103,7 @@ void obey_frame(console *c, const console_command *self, char *operands) {
         !uw_debug_focus(c->debugger, c->thread, level < UINT32_MAX ? (uint32_t)level : UINT32_MAX,
                         c->diagnostics))
         return;
-    c->level = (uint32_t)level;
-    c->listed_to = 0;
+    set_focus(c, c->thread, (uint32_t)level);
     const uw_thread_view *thread = thread_in_focus(c, uw_debug_look(c->debugger, c->diagnostics));
     if (thread)
         show_call(thread, c->level);

@@ -60,9 +60,7 @@ void show_stop(console *c, const uw_debug_stop *stop) {
         stop = uw_debug_status(c->debugger, c->diagnostics);
     if (!stop)
         return;
-    snprintf(c->thread, sizeof c->thread, "%s", stop->thread ? stop->thread : "");
-    c->level = stop->level;
-    c->listed_to = 0;
+    set_focus(c, stop->thread, stop->level);
     set_main_file(uw_debug_model(c->debugger));
     c->verdict = stop->run.verdict;
     c->has_moved = true;

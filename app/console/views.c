@@ -1,4 +1,5 @@
 /* The sequential view is a second debugger, on the run that ndseq rearranges the recording into. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "console/console.h"
@@ -131,9 +132,22 @@ void obey_view(console *c, const console_command *self, char *operands) {
         leave_sequential_view(c);
 }
 
+void open_console(console *c, FILE *errors) {
+    *c = (console){.errors = errors};
+    set_focus(c, NULL, 0);
+}
+
+void set_focus(console *c, const char *thread, uint32_t level) {
+    char *copy = must_have(strdup(thread ? thread : ""));
+    free(c->thread);
+    c->thread = copy;
+    c->level = level;
+    c->listed_to = 0;
+}
+
 void close_console(console *c) {
     if (c->twin)
         close_sequential_view(c);
     uw_debug_close(c->debugger);
-    c->debugger = NULL;
+    free(c->thread);
 }

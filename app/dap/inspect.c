@@ -116,8 +116,7 @@ bool focus_on_frame(adapter *a, json_int_t id) {
     if (!thread || !uw_debug_focus(c->debugger, thread, level, c->diagnostics))
         return false;
     if (id)
-        snprintf(c->thread, sizeof c->thread, "%s", thread);
-    c->level = level;
+        set_focus(c, thread, level);
     return true;
 }
 

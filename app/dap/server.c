@@ -23,8 +23,7 @@ static const char *reason_for(const uw_debug_stop *stop, const char *usual) {
 
 void announce_stop(adapter *a, const uw_debug_stop *stop, const char *usual_reason) {
     console *c = &a->console;
-    snprintf(c->thread, sizeof c->thread, "%s", stop && stop->thread ? stop->thread : "");
-    c->level = 0;
+    set_focus(c, stop ? stop->thread : NULL, 0);
     json_array_clear(a->handles);
     json_t *body =
         json_pack("{s:s, s:I, s:b}", "reason", stop ? reason_for(stop, usual_reason) : "pause", "threadId",
@@ -295,8 +294,8 @@ static void serve_request(adapter *a) {
 }
 
 void serve_protocol(int input, FILE *output) {
-    adapter a = {
-        .console.errors = stdout, .descriptor = input, .output = output, .first_line = 1, .first_column = 1};
+    adapter a = {.descriptor = input, .output = output, .first_line = 1, .first_column = 1};
+    open_console(&a.console, stdout);
     a.threads = json_array();
     a.sources = json_array();
     a.handles = json_array();

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "debug/debugger.h"
 #include "front/front.h"
 
@@ -241,20 +240,7 @@ const char *uw_debug_file(const uw_debugger *debugger, size_t index) {
 /* ---- Saving and reloading ---- */
 
 bool uw_debug_write(uw_debugger *debugger, const char *path, const char *text, uw_diagnostics *diagnostics) {
-    UW_EACH (source, debugger->session->model->inputs.sources) {
-        if (uw_file_is_same((*source)->path, path)) {
-            uw_file_error(diagnostics, path, "nothing is written, because it would replace this source file");
-            return false;
-        }
-    }
-    if (uw_is_trail_file(path)) {
-        uw_file_error(diagnostics, path, "nothing is written, because this is the name of a trail");
-        return false;
-    }
-    int error = uw_file_replace(path, text, strlen(text));
-    if (error)
-        uw_file_error(diagnostics, path, "cannot write this file: %s", strerror(error));
-    return !error;
+    return uw_write_file(path, text, strlen(text), debugger->session->model, diagnostics);
 }
 
 static uw_acts whole_recording(const uw_session *s) {

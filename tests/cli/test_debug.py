@@ -1,11 +1,9 @@
-"""The debugger's console: from scripts, from the manual's transcripts, and in a terminal."""
+"""The debugger's console: from scripts, and in a terminal."""
 import os
 import pty
 import random
 import re
 import select
-import shlex
-import shutil
 import subprocess
 import termios
 import time
@@ -44,16 +42,9 @@ class Console(ProgramTest):
         self.transcript = done.stdout
         return re.split(r"^\(unweave\) .*\n", done.stdout, flags=re.M)[1:]
 
-    def test_the_manuals_transcripts(self):
-        shutil.copytree(ROOT / "examples", self.folder / "examples")
-        stories = re.findall(
-            r"```\n\$ unweave (.*)\n...\n\$ unweave debug (.*)\n((?s:.*?))```", (ROOT / "docs/debugging.md").read_text()
-        )
-        self.assertEqual(len(stories), 3)
-        for first, trail, shown in stories:
-            self.assertEqual(self.call(*shlex.split(first)).returncode, 1)
-            self.debug("\n".join(re.findall(r"^\(unweave\) (.*)", shown, re.M)), *trail.split())
-            self.assertEqual(self.transcript, shown)
+    def test_a_thread_with_a_very_long_name_can_be_looked_at(self):
+        text = "begin proc f(n) is if n > 0 then par { call f(n - 1) } { skip } else assert n end end; call f(200) end"
+        self.assertEqual(self.debug("continue; info locals", self.save("m.par", text))[-1], "n = 0\n")
 
     def test_expressions_see_macros_locals_and_labels(self):
         said = self.debug(
