@@ -19,8 +19,9 @@ static bool try_script(uw_arena *arena, const char *bytes, size_t size) {
     fuzz_write("script", bytes + 1, size - 1);
     REQUIRE(freopen("script", "r", stdin));
     const uw_model *model = fuzz_subject_model(fuzz_subject_index(*bytes));
-    timed_console timed = {.console.errors = stdout, .deadline = fuzz_deadline()};
+    timed_console timed = {.deadline = fuzz_deadline()};
     console *c = &timed.console;
+    open_console(c, stdout);
     c->options =
         (uw_debug_options){.seed = 1, .print = show_output, .keep_going = keep_going, .context = &timed};
     uw_diagnostics *diagnostics = uw_diagnostics_new();
