@@ -12,6 +12,22 @@
 
 enum { ALIGNMENT = 8 };
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1 /* NOLINT(bugprone-reserved-identifier): gcc's name for it */
+#endif
+#endif
+
+/* ASan is told where each piece of a chunk ends, or it would see an overrun only at the chunk's end. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(bytes, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(bytes, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
 struct uw_chunk {
     struct uw_chunk *next;
     char bytes[];
@@ -57,16 +73,18 @@ static char *add_chunk(uw_arena *arena, size_t size) {
 void *uw_alloc(uw_arena *arena, size_t count, size_t size) {
     if (size && count > SIZE_MAX / 2 / size)
         uw_arena_escape(arena);
-    size_t total = (count * size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    size_t total = (count * size + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (total > CHUNK_SIZE / 4)
-        return add_chunk(arena, total);
+        return add_chunk(arena, total - GAP);
     if (!arena->at || total > arena->room) {
         arena->at = add_chunk(arena, CHUNK_SIZE);
         arena->room = CHUNK_SIZE;
+        ASAN_POISON_MEMORY_REGION(arena->at, CHUNK_SIZE);
     }
     char *bytes = arena->at;
     arena->at += total;
     arena->room -= total;
+    ASAN_UNPOISON_MEMORY_REGION(bytes, count * size);
     return bytes;
 }
 
