@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "heap.h"
 
 enum { USUAL_STEPS_SHOWN = 40, TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20 };
 
@@ -46,7 +47,7 @@ static bool keep_going(void *context) {
         s->limit = UW_LIMIT_CANCELLED;
     else if (s->deadline > 0 && seconds_now() > s->deadline)
         s->limit = UW_LIMIT_TIME;
-    else if (s->output != stdout && (s->written + s->log_size / 8 > MOST_OUTPUT_KEPT || ferror(s->output)))
+    else if (s->output != stdout && s->written + s->log_size / 8 > MOST_OUTPUT_KEPT)
         s->limit = UW_LIMIT_MEMORY;
     return s->limit == UW_LIMIT_NONE;
 }
@@ -154,14 +155,11 @@ static int report(const command *c, const uw_model *model, const uw_run_options 
 
 static int run_model(const command *c, const uw_model *model, const uw_trail *trail,
                      uw_diagnostics *diagnostics) {
-    char *output = NULL;
-    size_t output_size = 0;
-    session s = {.output = c->json ? open_memstream(&output, &output_size) : stdout,
+    memory_file output = {0};
+    session s = {.output = c->json ? open_memory(&output) : stdout,
                  .log = c->json && flags.log ? json_array() : NULL,
                  .escapes = !c->json && isatty(STDOUT_FILENO),
                  .deadline = c->timeout > 0 ? seconds_now() + c->timeout : 0};
-    if (!s.output)
-        return reject_usage(c, "out of memory");
     uw_run_options options = {.seed = seed_of(c),
                               .schedule = c->schedule,
                               .trail = trail,
@@ -180,14 +178,15 @@ static int run_model(const command *c, const uw_model *model, const uw_trail *tr
     catch_interrupts();
     uw_run_result *result = uw_run(model, &options, diagnostics);
     if (c->json)
-        fclose(s.output);
+        close_memory(&output);
     else if (s.written || flags.log)
         fputs(s.line_is_open ? "\n\n" : "\n", stdout);
     if (result && result->limit == UW_LIMIT_CANCELLED)
         result->limit = s.limit;
-    int status = result ? report(c, model, &options, result, output, diagnostics) : reject(c, diagnostics);
+    int status =
+        result ? report(c, model, &options, result, output.text, diagnostics) : reject(c, diagnostics);
     uw_run_result_free(result);
-    free(output);
+    free(output.text);
     json_decref(s.log);
     return status;
 }
