@@ -30,13 +30,14 @@ static size_t smaller(size_t a, size_t b) {
 static int compare_threads(const uw_statement *a, const uw_statement *b) {
     char *left = (char *)a->thread;
     char *right = (char *)b->thread;
-    while (*left && *right) {
+    while (*left && *right && strchr(".0123456789", *left) && strchr(".0123456789", *right)) {
         unsigned long first = strtoul(left + (*left == '.'), &left, 10);
         unsigned long second = strtoul(right + (*right == '.'), &right, 10);
         if (first != second)
             return first < second ? -1 : 1;
     }
-    return *left || *right ? *left - *right : a->role && b->role ? strcmp(a->role, b->role) : 0;
+    int order = strcmp(left, right); /* An edit is made by "you". */
+    return order ? order : a->role && b->role ? strcmp(a->role, b->role) : 0;
 }
 
 static size_t column_of(const table *t, const uw_statement *statement) {
