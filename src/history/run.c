@@ -302,6 +302,10 @@ static void run(void *context) {
     bool ended_by_itself = result->limit == UW_LIMIT_NONE || result->limit == UW_LIMIT_STEPS;
     if (uw_verdict_is_violation(result->verdict) || (options->show_success && ended_by_itself))
         tell_story(r);
+    /* The methods replay what is known to run to its end, and would take a part of it for the whole. */
+    if (result->limit == UW_LIMIT_MEMORY && (options->trail || r->decisions) && !options->print &&
+        !options->print_by)
+        uw_arena_escape(&r->owned->arena);
     result->globals = uw_global_values(&r->owned->arena, &r->machine);
     if (options->lists)
         result->listing = uw_list_state(&r->owned->arena, &r->machine, UW_LIST_EVERYTHING, NULL);
