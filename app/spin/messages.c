@@ -58,7 +58,7 @@ void remark_on_failure(const uw_run_result *run) {
         remark("%s", run->message);
 }
 
-int refuse(const command *c, char *problem) {
+int reject_with(const command *c, char *problem) {
     int status = reject_usage(c, problem);
     free(problem);
     return status;

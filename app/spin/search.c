@@ -213,7 +213,7 @@ int search_as_pan(const command *c, const spin_request *r, const uw_model *model
                   uw_diagnostics *diagnostics) {
     pan_outcome outcome = plan(r, model);
     if (r->pan.claim && !claim_named(model, r->pan.claim))
-        return refuse(c, no_such_claim(model, r->pan.claim));
+        return reject_with(c, no_such_claim(model, r->pan.claim));
     const char *conflict = conflict_in(&r->pan, &outcome);
     if (conflict)
         return reject_usage(c, conflict);

@@ -118,7 +118,7 @@ static int replay_file(const command *c, const spin_request *r, const char *path
         return STATUS_BAD_INPUT;
     }
     if (is_spins_own(path))
-        return refuse(
+        return reject_with(
             c, formatted("%s was written by Spin, and only Spin can replay it; find the error again with "
                          "'unweave spin -run'",
                          path));

@@ -40,7 +40,7 @@ static int use_model(const command *c, const spin_request *r, uw_diagnostics *di
     char *problem = NULL;
     char *claim = added_claim(r, &problem);
     if (problem)
-        return refuse(c, problem);
+        return reject_with(c, problem);
     if (!r->file) {
         put_lines(stdout, claim);
         free(claim);
@@ -90,7 +90,7 @@ static int obey_request(const command *c, const spin_request *r, uw_diagnostics 
 static int obey(const command *c, uw_diagnostics *diagnostics) {
     char *problem = NULL;
     const spin_request *r = parse_spin_words(c->words, &problem);
-    int status = problem ? refuse(c, problem) : obey_request(c, r, diagnostics);
+    int status = problem ? reject_with(c, problem) : obey_request(c, r, diagnostics);
     free_spin_request();
     return status;
 }

@@ -58,7 +58,7 @@ void remark(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Where and how a run failed, as such a line. */
 void remark_on_failure(const uw_run_result *run);
 /* Takes `problem`, frees it, and returns the exit status. */
-int refuse(const command *c, char *problem);
+int reject_with(const command *c, char *problem);
 /* For an outcome after which Spin exits with 0: that if the user has asked for it, and else our own status.
  */
 int status_for_scripts(int status);

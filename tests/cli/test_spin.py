@@ -6,7 +6,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import UNWEAVE, ProgramTest
+from harness import ROOT, UNWEAVE, ProgramTest
 
 FAILS = "byte x;\nactive proctype p() { x = 1 }\nactive proctype q() { assert(x == 0) }\n"
 HOLDS = "byte x;\nactive proctype p() { x = 1; if :: x == 1 :: else -> x = 3 fi }\n"
@@ -228,7 +228,7 @@ class Running(SpinTest):
         self.assertIn('"m.pml" is newer than m.pml.trail', self.spin(HOLDS, "-t", 1))
         self.save("m.pml.trail", "-4:-4:-4\n1:1:3\n")
         self.assertIn("written by Spin", self.spin(FAILS, "-t", 2))
-        self.call("run", self.save("p.par", "var x;\nx = 1;"), "--trail", "p.uwt")
+        self.call("run", ROOT / "examples/tickets.par", "--trail", "p.uwt")
         self.assertIn("not of a Promela model", self.spin(FAILS, "-k p.uwt", 2))
 
     def test_a_seed_fixes_a_simulation(self):
