@@ -45,6 +45,63 @@ static const rule rules[] = {
      "}|await y < 2; $S|for (j in r) { x = 2 * x + j }"},
     {0}};
 
+/* Ways in which a proof could be misled: names that are shadowed or met again in a recursive call, indexes of
+ * locks that change, threads within threads, and jumps out of a section. */
+static const rule devious_rules[] = {
+    {'M',
+     "array a[3]; queue q = {0, 1}; queue r = {1}; queue u; semaphore k[3] = 1; x = 0; y = 0; begin proc f "
+     "is "
+     "begin var t = 0; var i = 1; $A end end; proc g(n) is begin var t = n; var i = n; proc h is $A end; "
+     "if n > 0 then $R else $A end; y = y + t end end; var v = 1; $F; y = y + v end",
+     NULL},
+    {'R',
+     "call g(0)|$A; call g(0)|par { call g(0) } { call h }|par { call h } { $A }|par-for (j in 0..0) { call "
+     "g(j); $A }|lock k[n]; call g(0); $A; unlock k[n]|par-for (i in 0..1) { call g(0) }",
+     NULL},
+    {'F',
+     "par-for (i in 0..1) { $B }|par-for (i in q) { $B }|par { begin var i = 0; $B end } { begin var i = 1; "
+     "$B end }|"
+     "begin var t = 0; par-for (i in 0..1) { $T } end|begin var t = 0; var i = 0; par { $T } { $T }; y = t "
+     "end|"
+     "par-for (i in 0..1) { begin proc h is a[i] = a[i] + 1; $P = $E end; var t = i; $T; call h end }|call "
+     "g(1)|"
+     "par-for (i in 0..1) { $B }; $D",
+     NULL},
+    {'D',
+     "for (j in u) { x = 2 * x + j }|nondet-for (j in u) { x = 2 * x + j }|par-for (j in u) { x = 2 * x + j "
+     "}",
+     NULL},
+    {'B',
+     "begin var t = i; $T end|begin var t = $P; $T; $P = t + 1 end|begin var t = 0; var v = i; $T; $A end",
+     NULL},
+    {'P', "x|v|t|t|a[i]|a[i]|a[$I]|a[1 - i]", NULL},
+    {'I', "i|i|0|t % 2|len(r)|v % 2|a[2] % 2", NULL},
+    {'E', "i|t + 1|$P + 1|2 * $P + i|len(u)", NULL},
+    {'C',
+     "$P > 0|$P == i && *|$P > 0 ~~ *|!($P > 0 && *)|* && a[t % 3] > 0|(x > 0 && *) ~~ (v > 1 && *)|len(q) > "
+     "0 && *",
+     NULL},
+    {'A', "$P = $E|$P = $E|t = $P|t = t + 1|u.add(i)|a[2] = i|i = 1 - i|skip|if i == 0 then t = 1 end", NULL},
+    {'K',
+     "lock k[i]; $S; t = a[i]; a[i] = t + 1; unlock k[i]|lock k[v % 2]; t = a[v % 2]; $S; a[v % 2] = t + 1; "
+     "unlock "
+     "k[v % 2]|lock k[len(r)]; $S; a[len(r)] = a[len(r)] + 1; unlock k[len(r)]|lock k[0]; t = x; $S; x = t + "
+     "1; unlock "
+     "k[1 - 1]|lock m; t = x; $S; x = t + 1; unlock m|atomic { t = x; $S; x = t + 1 }|atomic { t = x; lock "
+     "m; x = t + 1; "
+     "unlock m }|lock m; t = x; atomic { unlock m; x = t + 1 }",
+     NULL},
+    {'S', "$A|$A|call f|for (j in r) { $A }",
+     "$K|if $C then $S else $S end|for (j in 0..1) { atomic { $A; if $C then continue end; $A } }|nondet-for "
+     "(j in "
+     "0..1) { if $C then continue end; $S }|begin var i = t % 2; $S end|begin var d = 0; while d < 2 do $S; "
+     "d = d + 1 "
+     "end end|deterministic { $S } assert (true)"},
+    {'T', "$S",
+     "$K|$K|$S|$S; $S|call g(1)|par { $S } { $A }|par-for (j in r) { $S }|lock m; par { $A } { $A }; unlock "
+     "m|par-for (i in 0..1) { $A }"},
+    {0}};
+
 static uw_model *parallel_program(uint64_t seed) {
     return program_of(rules, 2 * seed);
 }
@@ -148,6 +205,33 @@ static void static_and_dynamic_never_contradict_exhaustive(void **state) {
     assert_true(proofs >= 40 && races >= 10);
 }
 
+/* A proof must hold even of a program whose other runs fail, which would stop the exhaustive method. */
+static void a_proof_is_not_misled(void **state) {
+    (void)state;
+    unsigned proofs = 0;
+    for (uint64_t seed = 0; seed < seeds_to_try(250); seed++) {
+        uw_model *model = program_of(devious_rules, 2 * seed);
+        uw_ndseq_result *proof = ask(model, (uw_ndseq_options){.method = UW_NDSEQ_STATIC, .seed = seed});
+        if (proof->verdict == UW_OK) {
+            uw_model *other = sequential_reading(model);
+            uw_check_options all = {.outcomes = true, .threads = 1};
+            uw_check_result *parallel = check(model, all);
+            uw_check_result *sequential = check(other, all);
+            for (size_t i = 0; i < parallel->outcome_count; i++)
+                REQUIRE(has_outcome(sequential, &parallel->outcomes[i]));
+            REQUIRE(parallel->verdict == UW_OK || sequential->verdict != UW_OK);
+            proofs++;
+            uw_check_result_free(parallel);
+            uw_check_result_free(sequential);
+            uw_model_free(other);
+        }
+        uw_ndseq_result_free(proof);
+        uw_model_free(model);
+    }
+    print_message("%u proofs\n", proofs);
+    assert_true(proofs >= 30);
+}
+
 static void a_twin_ends_as_its_run_does(void **state) {
     (void)state;
     unsigned twins = 0;
@@ -232,8 +316,11 @@ static void a_block_fails_when_outcomes_differ(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(exhaustive_compares_what_check_lists),
                                        cmocka_unit_test(static_and_dynamic_never_contradict_exhaustive),
+                                       cmocka_unit_test(a_proof_is_not_misled),
                                        cmocka_unit_test(a_twin_ends_as_its_run_does),
                                        cmocka_unit_test(a_mend_removes_the_race),
                                        cmocka_unit_test(a_block_fails_when_outcomes_differ)};
+    if (getenv("ONLY"))
+        cmocka_set_test_filter(getenv("ONLY"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
