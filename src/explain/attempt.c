@@ -1,6 +1,13 @@
 /* Whether another run fails as the trail does. */
 #include "explain/inquiry.h"
 
+/* A step takes longer inside deep calls. The inquiry's effort allows for its threads already. */
+static int64_t cost_of_calls(const uw_inquiry *q) {
+    enum { FRAMES_PER_STEP = 8 };
+    size_t frames = q->fast.machine.frames.count;
+    return frames > q->cast.threads.count ? (int64_t)(frames - q->cast.threads.count) / FRAMES_PER_STEP : 0;
+}
+
 /* Leaves in the trial the acts that were open. With `hashes`, it notes the state before each. */
 static void play_open_acts(uw_inquiry *q, uw_acts *trial, uint32_t *cycle, uint64_t *hashes) {
     uint32_t played = 0;
@@ -10,6 +17,7 @@ static void play_open_acts(uw_inquiry *q, uw_acts *trial, uint32_t *cycle, uint6
     for (uint32_t i = 0; i < trial->count && !q->fast.has_failed; i++) {
         if (hashes)
             hashes[played] = uw_hash_state(q);
+        q->effort -= cost_of_calls(q);
         if (uw_play(&q->fast, trial->items[i]))
             trial->items[played++] = trial->items[i];
         else

@@ -42,15 +42,14 @@ static uw_pair_list list_flow(uw_arena *arena, const uw_model *model) {
 static void end_endless_loops(uw_arena *arena, uw_pair_list *flow, uint32_t exit) {
     uw_digraph backward = uw_digraph_reversed(arena, uw_digraph_from(arena, exit + 1, *flow));
     bool *ends = UW_NEW_ARRAY(arena, bool, exit + 1);
-    ends[exit] = true;
-    uw_spread(arena, backward, ends);
+    uw_id_list stack = {0};
+    uw_spread_from(arena, backward, ends, exit, &stack);
     for (uint32_t i = 0, count = flow->count; i < count; i++) {
         uw_pair edge = flow->items[i];
         if (edge.to > edge.from || ends[edge.to])
             continue;
         UW_PUSH(arena, *flow, (uw_pair){edge.to, exit});
-        ends[edge.to] = true;
-        uw_spread(arena, backward, ends);
+        uw_spread_from(arena, backward, ends, edge.to, &stack);
     }
 }
 

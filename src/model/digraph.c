@@ -22,23 +22,29 @@ uw_digraph uw_digraph_reversed(uw_arena *arena, uw_digraph graph) {
     return uw_digraph_from(arena, graph.count, pairs);
 }
 
-void uw_spread(uw_arena *arena, uw_digraph graph, bool *marked) {
-    uint32_t *waiting = UW_NEW_ARRAY(arena, uint32_t, graph.count);
-    uint32_t count = 0;
-    for (uint32_t vertex = 0; vertex < graph.count; vertex++)
-        if (marked[vertex])
-            waiting[count++] = vertex;
-    while (count) {
-        uint32_t vertex = waiting[--count];
-        UW_EACH (next, graph.of[vertex]) {
+void uw_spread_from(uw_arena *arena, uw_digraph graph, bool *marked, uint32_t vertex, uw_id_list *stack) {
+    marked[vertex] = true;
+    UW_PUSH(arena, *stack, vertex);
+    while (stack->count) {
+        uw_id_list neighbours = graph.of[stack->items[--stack->count]];
+        UW_EACH (next, neighbours) {
             if (!marked[*next])
-                waiting[count++] = *next;
+                UW_PUSH(arena, *stack, *next);
             marked[*next] = true;
         }
     }
 }
 
+void uw_spread(uw_arena *arena, uw_digraph graph, bool *marked) {
+    uw_id_list stack = {0};
+    for (uint32_t vertex = 0; vertex < graph.count; vertex++)
+        if (marked[vertex])
+            uw_spread_from(arena, graph, marked, vertex, &stack);
+}
+
 /* ---- Dominators, by the semi-NCA method of Georgiadis, Tarjan and Werneck ---- */
+
+enum { SPARE_FRONTIERS = 1000000, FRONTIERS_PER_VERTEX = 16 };
 
 /* Vertices are known here by their place in a depth-first order. */
 typedef struct {
@@ -122,6 +128,9 @@ uw_dominance uw_find_dominance(uw_arena *arena, uw_digraph forward, uw_digraph b
         result.rank[vertex] = *free_rank;
         result.rank_end[vertex] = *free_rank + 1;
         *free_rank += visits[at].size;
+        result.is_tangled |= frontiers.count > SPARE_FRONTIERS + (uint64_t)FRONTIERS_PER_VERTEX * count;
+        if (result.is_tangled)
+            continue;
         UW_EACH (before, backward.of[vertex]) {
             for (uint32_t up = places[*before];
                  up != UW_NONE && up != visits[at].dominator && latest[up] != at; up = visits[up].dominator) {
@@ -130,6 +139,7 @@ uw_dominance uw_find_dominance(uw_arena *arena, uw_digraph forward, uw_digraph b
             }
         }
     }
-    result.frontiers = uw_digraph_from(arena, forward.count, frontiers);
+    result.frontiers =
+        uw_digraph_from(arena, forward.count, result.is_tangled ? (uw_pair_list){0} : frontiers);
     return result;
 }

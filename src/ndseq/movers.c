@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/diagnostics.h"
-#include "front/par/par.h"
+#include "model/stars.h"
 #include "ndseq/sharing.h"
 
 enum { DEEPEST_WALK = 2000, MOST_CONTEXTS = 256 };

@@ -1,5 +1,5 @@
 /* The relevant steps are those that a sequential run must repeat with the same values. */
-#include "front/par/par.h"
+#include "model/stars.h"
 #include "ndseq/order.h"
 
 /* Items in groups, as linked lists of numbers plus one. */

@@ -138,6 +138,7 @@ static void link_predicates(uw_graph *g) {
     uw_digraph flow = g->flow->augmented;
     uint32_t count = g->flow->spots.count;
     uw_dominance after = uw_find_dominance(g->arena, uw_digraph_reversed(g->arena, flow), flow, count);
+    g->is_tangled |= after.is_tangled;
     for (uint32_t spot = 0; spot < count; spot++) {
         UW_EACH (predicate, after.frontiers.of[spot]) {
             const uw_spot *at = &g->spots[*predicate];

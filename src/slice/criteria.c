@@ -237,6 +237,8 @@ void uw_find_criteria(uw_cut *cut) {
     const uw_slice_options *options = cut->options;
     bool has_property = choose_properties(cut);
     uw_graph *g = cut->graph = uw_build_graph(cut->arena, cut->model, has_property);
+    if (g->is_tangled)
+        refuse(cut, "too many jumps cross each other to slice this model; the most is about 1,000");
     chooser c = {cut, g, UW_NEW_ARRAY(cut->arena, const char *, g->facts->cell_count)};
     if (options->assertions || is_named("safety", options->property) ||
         (!has_property && !options->line_count && !options->variable_count))

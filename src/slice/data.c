@@ -402,6 +402,7 @@ void uw_link_data(uw_graph *g) {
                 .exits = UW_NEW_ARRAY(arena, gate, spots),
                 .marks = UW_NEW_ARRAY(arena, uint32_t, spots),
                 .merges = UW_NEW_ARRAY(arena, uint32_t, spots)};
+    g->is_tangled |= l.dominance.is_tangled;
     l.ranks_before = find_ranks_before(arena, flow, l.dominance.rank);
     uw_digraph reads = by_cell(g, g->reads);
     uw_digraph writes = by_cell(g, g->writes);

@@ -88,7 +88,8 @@ typedef struct {
     const uw_flow *flow;
     const uw_footprints *facts;
     const uw_spot *spots;
-    bool for_claim; /* a claim will watch the slice */
+    bool for_claim;  /* a claim will watch the slice */
+    bool is_tangled; /* its jumps could not be followed, so needs are missing */
 
     UW_LIST(uw_vertex_info) vertices;
     UW_LIST(uw_need) needs;

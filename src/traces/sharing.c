@@ -20,8 +20,7 @@ typedef struct {
 /* A frame of the state at hand. */
 typedef struct {
     uint64_t thread;
-    const uw_future *future;
-    uint32_t transitions;
+    uint32_t point, transitions;
     uint32_t first_rival, end_rival; /* in `rivals`, once `is_known` */
     bool is_known, needs_everyone;
 } member;
@@ -43,8 +42,10 @@ struct uw_sharing {
 
 uw_sharing *uw_sharing_new(uw_pool *pool) {
     uw_sharing *sharing = UW_NEW(&pool->arena, uw_sharing);
-    *sharing = (uw_sharing){
-        .pool = pool, .futures.pool = pool, .keys = uw_pool_set(pool), .holder_lists = uw_pool_set(pool)};
+    *sharing = (uw_sharing){.pool = pool,
+                            .futures = uw_find_futures(pool),
+                            .keys = uw_pool_set(pool),
+                            .holder_lists = uw_pool_set(pool)};
     uw_intern(pool->task, sharing->holder_lists, "", 0, NULL);
     return sharing;
 }
@@ -104,8 +105,7 @@ void uw_sharing_note_guards(uw_sharing *sharing, uw_stepper *s) {
         const uw_point *point = uw_stand_of(m, frame)->point;
         uw_sharing_note(sharing, guards, point);
         if (m->holder == UW_NOBODY)
-            sharing->members.items[frame] =
-                (member){.thread = guards->thread, .future = uw_future_of(&sharing->futures, point)};
+            sharing->members.items[frame] = (member){.thread = guards->thread, .point = point->id};
     }
 }
 
@@ -212,10 +212,10 @@ static void find_rivals_for(uw_sharing *sharing, const uw_machine *m, uint32_t f
         for (uint32_t other = 0; other < sharing->members.count; other++) {
             const member *candidate = &sharing->members.items[other];
             bool is_named = candidate->thread == v->thread;
-            if ((is_named || candidate->future->starts_threads) && other != frame &&
-                !sharing->is_rival.items[other] &&
-                candidate->future->ways[v->point] & (UW_BY_NEW_THREAD | (is_named ? UW_BY_ITSELF : 0)) &&
-                !waits_for(m, other, frame))
+            if ((is_named || sharing->futures.starts_threads[candidate->point]) && other != frame &&
+                !sharing->is_rival.items[other] && !waits_for(m, other, frame) &&
+                uw_ways_between(&sharing->futures, candidate->point, v->point) &
+                    (UW_BY_NEW_THREAD | (is_named ? UW_BY_ITSELF : 0)))
                 add_rival(sharing, m, other);
         }
         uw_task_tick(sharing->pool->task, sharing->members.count);

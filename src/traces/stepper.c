@@ -154,7 +154,14 @@ static void add_junction(uw_stepper *s, uint32_t last_piece) {
         uw_sharing_note_guards(s->sharing, s);
     if (!repeats)
         UW_ADD(s->pool, s->junctions,
-               (uw_junction){keep_state(s), m->state.count, hash, m->holder, last_piece, {0}});
+               (uw_junction){keep_state(s), m->state.count, hash, m->holder, last_piece, {0}, false});
+}
+
+/* Or a long atomic section would keep a state for each of its steps. */
+static void spend(uw_stepper *s, uw_junction *junction) {
+    junction->is_spent = true;
+    if (junction->state + junction->size == s->bytes.count)
+        s->bytes.count = junction->state;
 }
 
 static uw_status add_piece(uw_stepper *s, uw_choice choice, uint32_t previous) {
@@ -185,9 +192,10 @@ void uw_find_transitions(uw_stepper *s, const uint8_t *state, size_t size) {
     uint32_t frame = 0;
     while (s->junctions.count) {
         uw_junction *junction = &s->junctions.items[s->junctions.count - 1];
-        go_to(s, junction);
+        if (!junction->is_spent)
+            go_to(s, junction);
         uw_choice choice = junction->next;
-        if (choice.move == m->moves.count) {
+        if (junction->is_spent || choice.move == m->moves.count) {
             s->junctions.count--;
             s->has_snapshot = false;
             continue;
@@ -197,6 +205,8 @@ void uw_find_transitions(uw_stepper *s, const uint8_t *state, size_t size) {
                                                     : (uw_choice){choice.move + 1, 0};
         if (s->junctions.count == 1)
             frame = move->frame;
+        else if (junction->next.move == m->moves.count)
+            spend(s, junction);
         if (add_piece(s, choice, junction->last_piece) == UW_FAULTED) {
             add_transition(s, frame, uw_fault_verdict(m->fault.kind));
             continue;

@@ -35,6 +35,7 @@ typedef struct {
     uint64_t hash;
     uint32_t holder, last_piece;
     uw_choice next;
+    bool is_spent; /* its last choice has been made, and its state may be gone */
 } uw_junction;
 
 typedef struct uw_sharing uw_sharing;

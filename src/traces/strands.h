@@ -5,7 +5,7 @@
 #ifndef UW_STRANDS_H
 #define UW_STRANDS_H
 
-#include "front/pv/pv.h"
+#include "model/skeleton.h"
 #include "traces/task.h"
 
 enum { UW_MOST_OPS = 1000000 };

@@ -138,6 +138,15 @@ class Text(SliceTest):
         self.assertIn("cannot write", self.refusal(name, "--dot", "no/such/folder"))
         self.assertIn("lock skeleton", self.refusal(self.save("m.pv", "Pa.Va")))
 
+    def test_jumps_that_all_cross_are_refused_at_once(self):
+        def jumps(count):
+            tests = "".join(f"if :: x == {i} -> goto L{i} :: else fi;\n" for i in range(count))
+            labels = "".join(f"L{i}: x++;\n" for i in range(count))
+            return self.save("m.pml", f"int x; init {{ {tests} {labels} assert(x > 0) }}")
+
+        self.assertIn("goto L99", self.slice(jumps(100))["program"])
+        self.assertIn("too many jumps", self.refusal(jumps(2000)))
+
     def test_a_terminal_gets_the_original_dimmed(self):
         ours, theirs = pty.openpty()
         name = self.save("m.pml", SMALL + "// \x1b[2J\n")

@@ -320,7 +320,5 @@ int main(void) {
                                        cmocka_unit_test(a_twin_ends_as_its_run_does),
                                        cmocka_unit_test(a_mend_removes_the_race),
                                        cmocka_unit_test(a_block_fails_when_outcomes_differ)};
-    if (getenv("ONLY"))
-        cmocka_set_test_filter(getenv("ONLY"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

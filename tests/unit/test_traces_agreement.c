@@ -23,18 +23,16 @@ typedef struct {
     bool was_compared;
 } trial;
 
-static uw_model *program_for(trial *t) {
+/* NULL for one of the few that do not load. */
+static uw_model *program_for(trial *t, uw_diagnostics *diagnostics) {
     uint64_t seed = t->seed / 4;
-    switch (t->seed % 4) {
-    case 0: return racy_program(seed);
-    case 1: return random_program(seed);
-    case 2:
-        return seed % 2 ? load_text("m.pml", reducible_promela(&t->arena, seed))
-                        : load_text("m.par", reducible_par(&t->arena, seed));
-    default:
-        return seed % 2 ? load_text("m.pml", sliceable_promela(&t->arena, seed, seed % PROBES))
-                        : load_text("m.par", sliceable_par(&t->arena, seed, seed % PROBES));
-    }
+    if (t->seed % 4 < 2)
+        return t->seed % 4 ? random_program(seed) : racy_program(seed);
+    const char *text = t->seed % 4 == 2
+                           ? (seed % 2 ? reducible_promela : reducible_par)(&t->arena, seed)
+                           : (seed % 2 ? sliceable_promela : sliceable_par)(&t->arena, seed, seed % PROBES);
+    return uw_model_load_text(seed % 2 ? "m.pml" : "m.par", text, strlen(text), &(uw_load_options){0},
+                              diagnostics);
 }
 
 static void note_ending(void *context, uw_verdict verdict) {
@@ -80,16 +78,21 @@ static void compare(trial *t, uw_diagnostics *diagnostics) {
     uw_traces_result_free(result);
 }
 
-static void try_program(void *context) {
-    trial *t = context;
-    uw_diagnostics *diagnostics = uw_diagnostics_new();
-    t->model = program_for(t);
+static void search(trial *t, uw_diagnostics *diagnostics) {
     t->survey = (uw_survey){.program = uw_compile(&t->arena, t->model, (uw_compile_options){0}, diagnostics),
                             .budget = &t->budget,
                             .ended = note_ending,
                             .context = t,
                             .most_work = MOST_WORK};
     uw_survey_run(&t->survey);
+}
+
+static void try_program(void *context) {
+    trial *t = context;
+    uw_diagnostics *diagnostics = uw_diagnostics_new();
+    t->model = program_for(t, diagnostics);
+    if (t->model)
+        search(t, diagnostics);
     if (t->survey.is_complete)
         compare(t, diagnostics);
     uw_diagnostics_free(diagnostics);
