@@ -150,7 +150,7 @@ static void add_line(chooser *c, uint32_t line) {
         is_in_property |= is_on_it && at->unit->kind == UW_UNIT_CLAIM;
     }
     UW_EACH (global, model->globals)
-        if (model->named_by_pid &&
+        if (!model->is_one_tree &&
             uw_is_on_line(model, &(uw_node){.kind = UW_NODE_DECLARATION, .at = (*global)->at}, line))
             add(c, c->g->first_values + (*global)->id, reason);
     UW_EACH (property, model->properties)

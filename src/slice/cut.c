@@ -138,7 +138,7 @@ static const uw_node *body_of(void *context, const uw_unit *unit) {
 
 static bool keeps_global(void *context, const uw_variable *global) {
     const uw_cut *cut = context;
-    return !cut->model->named_by_pid || cut->needed[cut->graph->first_values + global->id];
+    return cut->model->is_one_tree || cut->needed[cut->graph->first_values + global->id];
 }
 
 static bool keeps_property(void *context, const uw_property *property) {
@@ -160,7 +160,7 @@ static void print(uw_cut *cut) {
         }
     }
     uw_text_add(&text, "\n\n");
-    (cut->model->named_by_pid ? uw_print_promela : uw_print_par)(&text, cut->model, &hooks);
+    uw_print_model(&text, cut->model, &hooks);
     cut->promise = promise;
     cut->text = uw_text_string(&text);
 }

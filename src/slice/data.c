@@ -330,9 +330,9 @@ static void link_read(linker *l, const uw_cell_access *read, bool is_ordered) {
         link_to_other_threads(l, read);
         if (!is_ordered)
             flow_into(l, read->vertex, kind, any_write(l));
-    } else if (read->time == UW_READ_ANY_TIME || !l->g->flow->model->named_by_pid) {
+    } else if (read->time == UW_READ_ANY_TIME || l->g->flow->model->is_one_tree) {
         flow_into(l, read->vertex, kind_of_read(l, read, UW_NEED_SHARED), any_write(l));
-    } else {
+    } else { /* Processes that are declared side by side are all of one crowd. */
         flow_into(l, read->vertex, kind, l->initial);
         if (l->writers.count)
             flow_into(l, read->vertex, kind_of_read(l, read, UW_NEED_SHARED), l->writers.items[0].with_later);
@@ -357,7 +357,8 @@ static void link_cell(linker *l) {
                 (event){.kind = WRITE, .spot = write->spot, .vertex = write->vertex, .fills = write->fills});
     }
     bool is_ordered = follow_calls(l);
-    if (!l->variable || !l->variable->owner || !g->flow->model->named_by_pid)
+    /* Threads that stand inside one text share its local variables. */
+    if (!l->variable || !l->variable->owner || g->flow->model->is_one_tree)
         gather_writers(l);
     UW_EACH (index, l->reads)
         link_read(l, &g->reads.items[*index], is_ordered);

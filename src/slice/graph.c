@@ -28,7 +28,7 @@ static void add_fixed_vertices(uw_graph *g) {
             uw_add_vertex(g, (uw_vertex_info){.spot = aspect == UW_ARRIVAL ? UW_NONE : spot});
     g->first_values = g->vertices.count;
     UW_EACH (variable, model->variables) {
-        bool is_declared_outside = model->named_by_pid && !(*variable)->owner;
+        bool is_declared_outside = !model->is_one_tree && !(*variable)->owner;
         uw_add_vertex(g,
                       (uw_vertex_info){.spot = UW_NONE, .variable = is_declared_outside ? *variable : NULL});
     }

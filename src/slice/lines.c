@@ -51,7 +51,7 @@ static void mark_units(marker *m, const uw_cut *cut, uw_slice_result *result) {
         size_t before = m->statements;
         if (cut->bodies[(*unit)->id])
             mark_kept(m, g, cut->bodies[(*unit)->id]);
-        if (cut->model->named_by_pid)
+        if (!cut->model->is_one_tree)
             mark_position(m, (*unit)->at,
                           m->statements > before     ? KEPT
                           : cut->bodies[(*unit)->id] ? UNTOUCHED
@@ -65,7 +65,7 @@ static void mark_declarations(marker *m, const uw_cut *cut) {
     UW_EACH (global, cut->slice->globals)
         uw_names_set(cut->arena, &printed, (*global)->name, *global);
     UW_EACH (global, cut->model->globals)
-        if (cut->model->named_by_pid)
+        if (!cut->model->is_one_tree)
             mark_position(m, (*global)->at, uw_names_get(&printed, (*global)->name) ? KEPT : DROPPED);
     UW_EACH (property, cut->model->properties)
         if (property->claim || property->formula)

@@ -75,7 +75,7 @@ static uw_node *stand_in(const pruner *p, uint32_t spot) {
     uw_node *skip = new_node(p, (uw_node){.kind = UW_NODE_SKIP, .text = "skip"}, spot, true);
     if (spot != UW_NONE && p->g->spots[spot].node->kind == UW_NODE_SKIP)
         skip->spelling = p->g->spots[spot].node->spelling;
-    if (spot != UW_NONE && p->cut->model->named_by_pid && comes_straight_back(p, spot))
+    if (spot != UW_NONE && p->cut->model->skip_is_step && comes_straight_back(p, spot))
         make_solid(skip);
     return skip;
 }
@@ -98,7 +98,7 @@ static void save_skips_from_deletion(const pruner *p, uw_node *option) {
     }
 }
 
-/* ---- Promela's sequences ---- */
+/* ---- Sequences, where a skip is a step and can stand in for one ---- */
 
 typedef struct {
     uw_node *sequence;
@@ -201,7 +201,7 @@ static void add_part(const pruner *p, pile *to, uint32_t part) {
     }
 }
 
-static uw_node *prune_sequence(const pruner *p, uint32_t spot) {
+static uw_node *prune_with_stand_ins(const pruner *p, uint32_t spot) {
     const uw_spot *at = &p->g->spots[spot];
     pile to = {.sequence = copy_of(p, spot), .is_body = at->parent == UW_NONE, .gap = UW_NONE};
     UW_EACH_PART(part, p->g->flow, spot)
@@ -215,26 +215,26 @@ static uw_node *prune_sequence(const pruner *p, uint32_t spot) {
     return to.sequence;
 }
 
-/* ---- .par's sequences ---- */
+/* ---- Sequences, where it is none ---- */
 
-static void add_par_parts(const pruner *p, uw_node *sequence, uint32_t spot) {
+static void add_kept_parts(const pruner *p, uw_node *sequence, uint32_t spot) {
     UW_EACH_PART(part, p->g->flow, spot) {
         const uw_spot *at = &p->g->spots[part];
         if (at->is_closer || !uw_keeps(p->cut, part, UW_TEXT))
             continue;
         if (at->node->kind == UW_NODE_DETERMINISTIC && !p->cut->needed[p->g->system.all])
-            add_par_parts(p, sequence, part + 1);
+            add_kept_parts(p, sequence, part + 1);
         else if (at->node->kind == UW_NODE_SCOPE && !uw_keeps(p->cut, part + 1, UW_TEXT))
-            add_par_parts(p, sequence, p->g->spots[part + 1].end);
+            add_kept_parts(p, sequence, p->g->spots[part + 1].end);
         else
             UW_PUSH(p->arena, sequence->children, prune(p, part));
     }
 }
 
-static uw_node *prune_par_sequence(const pruner *p, uint32_t spot) {
+static uw_node *prune_plainly(const pruner *p, uint32_t spot) {
     const uw_spot *at = &p->g->spots[spot];
     uw_node *sequence = copy_of(p, spot);
-    add_par_parts(p, sequence, spot);
+    add_kept_parts(p, sequence, spot);
     bool declares = at->parent != UW_NONE && p->g->spots[at->parent].node->kind == UW_NODE_SCOPE &&
                     at->parent + 1 == spot;
     if (!sequence->children.count && !declares)
@@ -256,7 +256,7 @@ static uw_node *without_idle_braces(const pruner *p, uw_node *node) {
     uw_node_list inside =
         has_braces && node->children.count ? node->children.items[0]->children : (uw_node_list){0};
     if (inside.count != 1 || !kept(inside.items[0])->stands_in || inside.items[0]->labels.count ||
-        !p->cut->model->named_by_pid)
+        !p->cut->model->skip_is_step)
         return node;
     inside.items[0]->labels = node->labels;
     return new_node(p, *inside.items[0], kept(node)->origin, true);
@@ -265,7 +265,7 @@ static uw_node *without_idle_braces(const pruner *p, uw_node *node) {
 static uw_node *prune(const pruner *p, uint32_t spot) {
     const uw_node *node = p->g->spots[spot].node;
     if (node->kind == UW_NODE_SEQUENCE)
-        return (p->cut->model->named_by_pid ? prune_sequence : prune_par_sequence)(p, spot);
+        return (p->cut->model->skip_is_step ? prune_with_stand_ins : prune_plainly)(p, spot);
     if (!uw_keeps(p->cut, spot, UW_TEXT))
         return stand_in(p, spot);
     uw_node *copy = copy_of(p, spot);

@@ -219,6 +219,6 @@ void uw_link_system(uw_graph *g) {
     need(g, system.steps, system.loops);
     need(g, system.steps, system.table);
     need(g, system.all, system.steps);
-    if (!model->named_by_pid) /* In .par a skip is no step, so nothing can stand in for one. */
+    if (!model->skip_is_step) /* Then nothing can stand in for one. */
         need(g, system.steps, system.all);
 }

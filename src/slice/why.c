@@ -39,7 +39,7 @@ bool uw_is_shown(const uw_graph *g, uint32_t vertex) {
     if (info->spot == UW_NONE)
         return info->variable != NULL;
     const uw_spot *at = &g->spots[info->spot];
-    return at->node->kind != UW_NODE_SEQUENCE || (at->parent == UW_NONE && g->flow->model->named_by_pid) ||
+    return at->node->kind != UW_NODE_SEQUENCE || (at->parent == UW_NONE && !g->flow->model->is_one_tree) ||
            (at->is_closer && g->spots[at->parent].parent == UW_NONE);
 }
 

@@ -189,12 +189,7 @@ static void defer_edge(finder *s, const uw_edge *edge, uw_id_list *waiting) {
     facts->edges[edge->id].value_count = count;
     UW_EACH (variable, s->of_edge[edge->id].reads)
         plan_of(s, *variable)->role = UW_BYTE_DATA;
-    /* A call still starts its frame, with whatever the first registers hold for arguments. */
-    uw_instruction *shell = UW_NEW_ARRAY(s->arena, uw_instruction, 2);
-    shell[0] = (uw_instruction){.op = UW_OP_START, .x = is_call ? (int32_t)action->unit->id : 0};
-    shell[1] = (uw_instruction){
-        .op = UW_OP_STEP, .x = (int32_t)facts->traced->layout.pcs[edge->target->id], .z = (int32_t)edge->id};
-    facts->deferring.effects[edge->id] = shell + !is_call;
+    facts->deferring.effects[edge->id] = uw_compile_bare_step(s->arena, facts->traced, edge);
 }
 
 /* A step that reads nothing uncertain has one value, so nothing is gained by putting it off. */
@@ -311,7 +306,7 @@ static void plan_point(const finder *s, const uw_point *point) {
         const uw_edge_plan *step = &s->facts->edges[edge->id];
         const uw_section *section = step->section;
         bool calls = uw_edge_action(edge)->kind == UW_DO_START;
-        bool is_open_ended = edge->keeps_control && !s->model->named_by_pid; /* It may call anything. */
+        bool is_open_ended = edge->keeps_control && s->model->most_calls; /* It may call anything. */
         plan->is_shared |= section->touches_shared || section->is_ordered || is_open_ended;
         plan->is_decisive |=
             (section->reads_uncertain && !step->values) || section->is_ordered || is_open_ended;
