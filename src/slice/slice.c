@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "front/front.h"
 #include "slice/cut.h"
 
@@ -13,17 +12,9 @@ typedef struct {
 } owned_result;
 
 static void write_graph(const uw_cut *cut, const char *path) {
-    UW_EACH (source, cut->model->inputs.sources) {
-        if (uw_file_is_same(path, (*source)->path)) {
-            uw_file_error(cut->diagnostics, path,
-                          "this file is part of the model, so the graph is not written to it");
-            return;
-        }
-    }
     const char *dot = uw_draw_graph(cut);
-    int error = dot ? uw_file_replace(path, dot, strlen(dot)) : 0;
-    if (error)
-        uw_file_error(cut->diagnostics, path, "cannot write the graph: %s", strerror(error));
+    if (dot)
+        uw_write_file(path, dot, strlen(dot), cut->model, cut->diagnostics);
 }
 
 static void slice(void *context) {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "base/markup.h"
 #include "history/values.h"
 
@@ -198,13 +197,5 @@ void uw_picture_take(uw_picture *p, const uw_sketch *s) {
 
 bool uw_write_test_graph(const uw_test_result *result, const uw_model *model, const char *path,
                          uw_diagnostics *diagnostics) {
-    UW_EACH (source, model->inputs.sources)
-        if (uw_file_is_same(path, (*source)->path)) {
-            uw_file_error(diagnostics, path, "this is the model itself; the graph was not written over it");
-            return false;
-        }
-    int error = uw_file_replace(path, result->dot, strlen(result->dot));
-    if (error)
-        uw_file_error(diagnostics, path, "cannot write the graph: %s", strerror(error));
-    return !error;
+    return uw_write_file(path, result->dot, strlen(result->dot), model, diagnostics);
 }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/host.h"
 
 enum { EFFORT_BETWEEN_POLLS = 200000 };
@@ -51,14 +50,8 @@ void uw_task_list(uw_task *task, const uw_trace *trace) {
 }
 
 void uw_task_write(uw_task *task, const char *path, const uw_text *text) {
-    UW_EACH (source, task->model->inputs.sources)
-        if (uw_file_is_same(path, (*source)->path))
-            uw_task_refuse(task, (uw_position){0}, "writing %s would destroy the program", path);
-    int error = uw_file_replace(path, text->bytes, text->size);
-    if (error) {
-        uw_file_error(task->diagnostics, path, "cannot write this file: %s", strerror(error));
+    if (!uw_write_file(path, text->bytes, text->size, task->model, task->diagnostics))
         uw_arena_escape(task->arena);
-    }
 }
 
 const char *uw_decimal(uw_arena *arena, mpz_srcptr number) {

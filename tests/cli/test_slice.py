@@ -134,7 +134,7 @@ class Text(SliceTest):
         self.assertIn("line number", self.refusal(name, "--at", "x"))
         self.assertIn("no property 'never'", self.refusal(name, "--property", "never"))
         self.assertIn("'z' is not declared", self.refusal(name, "--ltl", "[] z"))
-        self.assertIn("part of the model", self.refusal(name, "--dot", name))
+        self.assertIn("replace this source", self.refusal(name, "--dot", name))
         self.assertIn("cannot write", self.refusal(name, "--dot", "no/such/folder"))
         self.assertIn("lock skeleton", self.refusal(self.save("m.pv", "Pa.Va")))
 

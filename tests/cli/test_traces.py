@@ -235,7 +235,7 @@ class Pictures(TracesTest):
 
     def test_files_that_cannot_be_written(self):
         self.assert_refused(FLAG, 0, "cannot write", "--svg", "missing/m.svg", "--list")
-        self.assert_refused(FLAG, 0, "destroy the program", "--dot", "m.pv")
+        self.assert_refused(FLAG, 0, "replace this source", "--dot", "m.pv")
         self.assertEqual((self.folder / "m.pv").read_text(), FLAG)
 
 
