@@ -47,7 +47,7 @@ static bool is_detour(const uw_graph *g, uint32_t option, bool loop_has_else) {
 static void link_choice(uw_graph *g, uint32_t choice, bool *detours) {
     bool has_else = uw_opens_with_else(g->flow, choice);
     uint32_t guards = uw_add_junction(g);
-    UW_EACH_PART(option, g->flow, choice) {
+    UW_EACH_PART (option, g->flow, choice) {
         detours[option] = is_detour(g, option, has_else);
         uw_need_first_steps(g, text_of(option), UW_NEED_LINK, option);
         if (!detours[option])

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "property/stutter.h"
 #include "slice/cut.h"
 
 typedef struct {

@@ -2,7 +2,6 @@
 #ifndef UW_SLICE_CUT_H
 #define UW_SLICE_CUT_H
 
-#include "property/stutter.h"
 #include "slice/graph.h"
 
 typedef struct {

@@ -24,9 +24,9 @@ bool uw_is_inert(const uw_node *node) {
 }
 
 uint32_t uw_first_part(const uw_flow *flow, uint32_t spot) {
-    UW_EACH_PART(part, flow, spot)
-    if (!flow->spots.items[part].is_closer && !uw_is_inert(flow->spots.items[part].node))
-        return part;
+    UW_EACH_PART (part, flow, spot)
+        if (!flow->spots.items[part].is_closer && !uw_is_inert(flow->spots.items[part].node))
+            return part;
     return UW_NONE;
 }
 
@@ -36,9 +36,9 @@ bool uw_opens_with_else(const uw_flow *flow, uint32_t spot) {
         return node != NULL;
     if (!uw_is_choice(node) && node->kind != UW_NODE_UNLESS)
         return uw_opens_with_else(flow, uw_first_part(flow, spot));
-    UW_EACH_PART(option, flow, spot)
-    if (uw_opens_with_else(flow, option))
-        return true;
+    UW_EACH_PART (option, flow, spot)
+        if (uw_opens_with_else(flow, option))
+            return true;
     return false;
 }
 
@@ -166,7 +166,7 @@ static void link_in_order(linker *l, uint32_t self, exits out) {
     const uw_flow *f = l->flow;
     uint32_t end = f->spots.items[self].end;
     lead(l, self, self + 1 < end ? self + 1 : out.next);
-    UW_EACH_PART(part, f, self) {
+    UW_EACH_PART (part, f, self) {
         exits inner = out;
         inner.next = f->spots.items[part].end < end ? f->spots.items[part].end : out.next;
         link_spot(l, part, inner);
@@ -174,7 +174,7 @@ static void link_in_order(linker *l, uint32_t self, exits out) {
 }
 
 static void link_side_by_side(linker *l, uint32_t self, exits out) {
-    UW_EACH_PART(part, l->flow, self) {
+    UW_EACH_PART (part, l->flow, self) {
         lead(l, self, part);
         link_spot(l, part, out);
     }

@@ -35,7 +35,7 @@ bool uw_is_never_blocked(const uw_graph *g, uint32_t spot) {
     const uw_node *node = g->spots[spot].node;
     if (uw_is_choice(node)) {
         const uw_expr *before = NULL;
-        UW_EACH_PART(option, g->flow, spot) {
+        UW_EACH_PART (option, g->flow, spot) {
             const uw_expr *condition = opening_condition(g, option);
             if (uw_is_never_blocked(g, option) ||
                 (before && condition && (is_negation(before, condition) || is_negation(condition, before))))
@@ -98,9 +98,9 @@ static bool counts_up(const finder *f, uint32_t loop, const uw_expr *condition, 
     if (uw_truncate(counter->type, bound) != bound || f->writers[cell] != unit ||
         (counter->owner != unit && g->facts->instances[unit->id].count == UW_MANY))
         return false;
-    UW_EACH_PART(part, g->flow, body)
-    if (is_increment(g->spots[part].node, condition->left))
-        return count_writes(g, loop, cell) == 1;
+    UW_EACH_PART (part, g->flow, body)
+        if (is_increment(g->spots[part].node, condition->left))
+            return count_writes(g, loop, cell) == 1;
     return false;
 }
 
@@ -116,10 +116,10 @@ static bool surely_ends(const finder *f, uint32_t loop) {
     for (uint32_t spot = loop + 1; spot < g->spots[loop].end; spot++)
         if (g->spots[spot].node->labels.count)
             return false;
-    UW_EACH_PART(option, g->flow, loop)
-    if (!ends_with_break(g->spots[option].node) &&
-        (repeating++ || !counts_up(f, loop, opening_condition(g, option), option)))
-        return false;
+    UW_EACH_PART (option, g->flow, loop)
+        if (!ends_with_break(g->spots[option].node) &&
+            (repeating++ || !counts_up(f, loop, opening_condition(g, option), option)))
+            return false;
     return true;
 }
 

@@ -74,8 +74,8 @@ static bool anchor(const lifter *l, uint32_t spot, uint32_t origin) {
     UW_EACH (edge, l->flow->edges.of[spot])
         l->anchors[*edge] = only_closes(l->cut->model->edges.items[*edge]) ? UW_NONE : origin;
     if (!found && uw_is_choice(node))
-        UW_EACH_PART(option, l->flow, spot)
-    found |= anchor(l, option, origin);
+        UW_EACH_PART (option, l->flow, spot)
+            found |= anchor(l, option, origin);
     uint32_t first = found ? UW_NONE : uw_first_part(l->flow, spot);
     return found || (first != UW_NONE && anchor(l, first, origin));
 }

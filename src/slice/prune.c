@@ -204,9 +204,9 @@ static void add_part(const pruner *p, pile *to, uint32_t part) {
 static uw_node *prune_with_stand_ins(const pruner *p, uint32_t spot) {
     const uw_spot *at = &p->g->spots[spot];
     pile to = {.sequence = copy_of(p, spot), .is_body = at->parent == UW_NONE, .gap = UW_NONE};
-    UW_EACH_PART(part, p->g->flow, spot)
-    if (!p->g->spots[part].is_closer)
-        add_part(p, &to, part);
+    UW_EACH_PART (part, p->g->flow, spot)
+        if (!p->g->spots[part].is_closer)
+            add_part(p, &to, part);
     close_gap(p, &to, NULL);
     if (!to.sequence->children.count ? at->node->children.count > 0 : !to.last && at->has_steps)
         push(p, &to, stand_in(p, to.gap));
@@ -218,7 +218,7 @@ static uw_node *prune_with_stand_ins(const pruner *p, uint32_t spot) {
 /* ---- Sequences, where it is none ---- */
 
 static void add_kept_parts(const pruner *p, uw_node *sequence, uint32_t spot) {
-    UW_EACH_PART(part, p->g->flow, spot) {
+    UW_EACH_PART (part, p->g->flow, spot) {
         const uw_spot *at = &p->g->spots[part];
         if (at->is_closer || !uw_keeps(p->cut, part, UW_TEXT))
             continue;
@@ -269,7 +269,7 @@ static uw_node *prune(const pruner *p, uint32_t spot) {
     if (!uw_keeps(p->cut, spot, UW_TEXT))
         return stand_in(p, spot);
     uw_node *copy = copy_of(p, spot);
-    UW_EACH_PART(part, p->g->flow, spot) {
+    UW_EACH_PART (part, p->g->flow, spot) {
         if (is_needless_part(p, copy, part))
             continue;
         UW_PUSH(p->arena, copy->children, prune(p, part));

@@ -128,7 +128,7 @@ static uint32_t first_after(const uw_precedence *g, const uw_graph_write *writes
  */
 static uw_horizon overwritten(const uw_visibility *v, uint32_t location, bool by_any) {
     uw_horizon all = {0};
-    EACH_STRAND(strand, v, location) {
+    EACH_STRAND (strand, v, location) {
         uint32_t count = by_any ? strand->end : strand->before;
         uw_node_id in_its_own = all.in_lane[strand->lane];
         if (count)
@@ -195,7 +195,7 @@ static uw_graph_write elect(uw_visibility *v, uint32_t location, uint32_t statem
                 .is_curious = v->walk->taste.is_curious && (salt & 12) != 0 && statement != UW_NOBODY};
     bool sees_initial = !takes_latest;
     uw_horizon gone = overwritten(v, location, takes_latest);
-    EACH_STRAND(strand, v, location) {
+    EACH_STRAND (strand, v, location) {
         const uw_graph_write *writes = writes_of(v, strand);
         uint32_t first = takes_latest ? strand->end : strand->before;
         if (first && writes[first - 1].node > gone.in_lane[strand->lane])
@@ -222,7 +222,7 @@ static uw_graph_write elect(uw_visibility *v, uint32_t location, uint32_t statem
 static void hide_others(uw_visibility *v, uint32_t location, uw_node_id source, uw_node_id reader,
                         bool takes_latest) {
     uw_precedence *g = &v->order;
-    EACH_STRAND(strand, v, location) {
+    EACH_STRAND (strand, v, location) {
         const uw_graph_write *writes = writes_of(v, strand);
         int horizon = g->horizons.items[reader].in_lane[strand->lane];
         uint32_t least = first_beyond(writes, strand->before, strand->end, horizon);
@@ -247,7 +247,7 @@ static bool find_only_source(uw_visibility *v, uint32_t location, uw_node_id rea
     const uw_horizon *horizon = &g->horizons.items[reader];
     bool is_alone = true;
     *source = initial_write;
-    EACH_STRAND(strand, v, location) {
+    EACH_STRAND (strand, v, location) {
         const uw_graph_write *writes = writes_of(v, strand);
         int last = horizon->in_lane[strand->lane];
         strand->before = first_beyond(writes, 0, strand->count, last - (last == reader));

@@ -42,7 +42,7 @@ static void merge_equal_vertices(reducer *r) {
             words.count = 0;
             UW_ADD(r->pool, words, vertex->ending);
             UW_ADD(r->pool, words, vertex->tag);
-            EACH_KEPT_ARC(r, vertex, a) {
+            EACH_KEPT_ARC (r, vertex, a) {
                 UW_ADD(r->pool, words, g->arcs.items[a].label);
                 UW_ADD(r->pool, words, r->kind[g->arcs.items[a].to]);
             }
@@ -101,12 +101,12 @@ static const uw_class_automaton *reduce(uw_pool *pool, const uw_graph *g, uint32
         if (r.kind[v] != UW_NONE)
             r.example[r.kind[v]] = v;
     for (uint32_t kind = 0; kind < r.kinds; kind++)
-        EACH_KEPT_ARC(&r, example_of(&r, kind), a)
-    r.entries[r.kind[g->arcs.items[a].to]]++;
+        EACH_KEPT_ARC (&r, example_of(&r, kind), a)
+            r.entries[r.kind[g->arcs.items[a].to]]++;
     state_of(&r, r.kind[0]);
     for (uint32_t state = 0; state < r.queue.count; state++)
-        EACH_KEPT_ARC(&r, example_of(&r, r.queue.items[state]), a)
-    add_arrow(&r, state, a);
+        EACH_KEPT_ARC (&r, example_of(&r, r.queue.items[state]), a)
+            add_arrow(&r, state, a);
     uw_class_automaton *automaton = UW_NEW(pool->task->arena, uw_class_automaton);
     *automaton = (uw_class_automaton){r.states.items, r.states.count, r.arrows.items, r.arrows.count};
     return automaton;
