@@ -1,4 +1,5 @@
 #include "history/values.h"
+#include "model/evaluator.h"
 #include "property/determinism.h"
 
 enum { COMPARISONS_BETWEEN_POLLS = 4096 };
@@ -6,7 +7,6 @@ enum { COMPARISONS_BETWEEN_POLLS = 4096 };
 /* An entry or an exit for the plain names, and one for the primed. */
 typedef struct {
     const int64_t *sides[2];
-    const uw_expr *failed;
 } two_states;
 
 typedef struct {
@@ -23,39 +23,36 @@ static values values_of(const two_states *s, const uw_expr *name, bool primed) {
     return (values){at + 2, (size_t)at[1]};
 }
 
-static bool is_collection(const uw_expr *expr) {
-    return expr->kind == UW_EXPR_VARIABLE && expr->type->kind != UW_TYPE_SCALAR;
+static bool read_part(uw_evaluator *e, const uw_expr *part, int64_t *value) {
+    const two_states *s = e->context;
+    const uw_expr *name = part->kind == UW_EXPR_VARIABLE ? part : part->left;
+    values held = values_of(s, name, name->primed);
+    int64_t index = 0;
+    switch (part->kind) {
+    case UW_EXPR_LENGTH: *value = (int64_t)held.count; return true;
+    case UW_EXPR_INDEX:
+    case UW_EXPR_VARIABLE:
+        if ((part != name && !uw_compute(e, part->right, &index)) || (uint64_t)index >= held.count)
+            return false;
+        *value = held.items[index];
+        return true;
+    default: { /* Whole arrays or queues are compared. */
+        values other = values_of(s, part->right, part->right->primed);
+        bool are_equal = held.count == other.count &&
+                         memcmp(held.items, other.items, held.count * sizeof *held.items) == 0;
+        *value = are_equal == (part->kind == UW_EXPR_EQUAL);
+        return true;
+    }
+    }
 }
 
-static int64_t fail(two_states *s, const uw_expr *expr) {
-    s->failed = s->failed ? s->failed : expr;
-    return 0;
-}
-
-static int64_t evaluate(two_states *s, const uw_expr *expr) {
-    switch (expr->kind) {
-    case UW_EXPR_CONSTANT: return expr->value;
-    case UW_EXPR_VARIABLE: return *values_of(s, expr, expr->primed).items;
-    case UW_EXPR_LENGTH: return (int64_t)values_of(s, expr->left, expr->left->primed).count;
-    case UW_EXPR_AND: return evaluate(s, expr->left) && evaluate(s, expr->right);
-    case UW_EXPR_OR: return evaluate(s, expr->left) || evaluate(s, expr->right);
-    case UW_EXPR_INDEX: {
-        values array = values_of(s, expr->left, expr->left->primed);
-        uint64_t index = (uint64_t)evaluate(s, expr->right);
-        return index < array.count ? array.items[index] : fail(s, expr);
-    }
-    default: break;
-    }
-    if (is_collection(expr->left)) {
-        values a = values_of(s, expr->left, expr->left->primed);
-        values b = values_of(s, expr->right, expr->right->primed);
-        bool are_equal = a.count == b.count && memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
-        return are_equal == (expr->kind == UW_EXPR_EQUAL);
-    }
-    int64_t left = evaluate(s, expr->left);
-    int64_t right = expr->right ? evaluate(s, expr->right) : 0;
-    int64_t result = 0;
-    return uw_apply(expr->kind, UW_CHECK_64, left, right, &result) ? result : fail(s, expr);
+/* If it has no value, it is false, and `failed` is the part to blame. */
+static bool holds(two_states s, const uw_expr *predicate, const uw_expr **failed) {
+    uw_evaluator e = {.arithmetic = UW_CHECK_64, .read = read_part, .context = &s};
+    int64_t value = 0;
+    bool has_value = uw_compute(&e, predicate, &value);
+    *failed = e.failed;
+    return has_value && value;
 }
 
 /* ---- Comparing ---- */
@@ -100,15 +97,14 @@ static uw_verdict compare(uw_block_judge *j, const uw_node *block, size_t entry,
     size_t *old = &pairs[1 - new_side];
     pairs[new_side] = j->pairs.count - 1;
     *old = j->latest.items[entry];
-    two_states entries = states_of(j, pairs, true);
-    bool applies = !block->condition || evaluate(&entries, block->condition);
-    if (entries.failed)
-        return find(j, block, pairs, entries.failed, true);
+    const uw_expr *failed = NULL;
+    bool applies = !block->condition || holds(states_of(j, pairs, true), block->condition, &failed);
+    if (failed)
+        return find(j, block, pairs, failed, true);
     j->has_compared |= applies;
     for (; applies && *old != SIZE_MAX; *old = j->pairs.items[*old].next) {
-        two_states exits = states_of(j, pairs, false);
-        if (!evaluate(&exits, block->action.value) || exits.failed)
-            return find(j, block, pairs, exits.failed, false);
+        if (!holds(states_of(j, pairs, false), block->action.value, &failed))
+            return find(j, block, pairs, failed, false);
         if (!may_go_on(j))
             return UW_INCOMPLETE;
     }

@@ -1,38 +1,32 @@
 #include "property/claim.h"
 
 #include "machine/compiler.h"
+#include "model/regions.h"
 
-typedef bool (*expr_test)(const uw_expr *part, void *context);
+typedef struct {
+    bool (*test)(const uw_expr *part, void *context);
+    void *context;
+    const uw_expr *found;
+} finder;
 
-static const uw_expr *find_in_list(uw_expr_list list, expr_test test, void *context) {
-    const uw_expr *found = NULL;
-    for (uint32_t i = 0; !found && i < list.count; i++)
-        found = uw_expr_find(list.items[i], test, context);
-    return found;
+static void find_in(void *context, const uw_expr *expr) {
+    finder *f = context;
+    f->found = f->found ? f->found : uw_expr_find(expr, f->test, f->context);
 }
 
-static const uw_expr *find_in_edge(const uw_edge *edge, expr_test test, void *context) {
-    const uw_expr *found = uw_expr_find(edge->guard, test, context);
-    UW_EACH (action, edge->actions) {
-        uw_expr *parts[] = {action->target, action->value, action->limit};
-        found = found ? found : find_in_list((uw_expr_list){parts, UW_COUNT(parts), 0}, test, context);
-        found = found ? found : find_in_list(action->arguments, test, context);
-    }
-    return found;
-}
-
-const uw_expr *uw_find_in_code(const uw_model *model, expr_test test, void *context) {
-    const uw_expr *found = NULL;
+const uw_expr *uw_find_in_code(const uw_model *model, bool (*test)(const uw_expr *part, void *context),
+                               void *context) {
+    finder f = {test, context, NULL};
     UW_EACH (edge, model->edges)
-        if (!found && uw_edge_action(*edge)->kind != UW_DO_EXIT && (*edge)->unit->kind != UW_UNIT_CLAIM)
-            found = find_in_edge(*edge, test, context);
+        if (uw_edge_action(*edge)->kind != UW_DO_EXIT && (*edge)->unit->kind != UW_UNIT_CLAIM)
+            uw_each_edge_expr(*edge, find_in, &f);
     UW_EACH (unit, model->units) {
-        found = found ? found : uw_expr_find((*unit)->provided, test, context);
+        find_in(&f, (*unit)->provided);
         UW_EACH (variable, (*unit)->variables)
-            if (!found && (*unit)->kind != UW_UNIT_CLAIM)
-                found = find_in_list((*variable)->initial, test, context);
+            if ((*unit)->kind != UW_UNIT_CLAIM)
+                uw_each_initial_expr(*variable, find_in, &f);
     }
-    return found;
+    return f.found;
 }
 
 /* One state, and one arc back to it. */

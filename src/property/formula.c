@@ -130,8 +130,12 @@ static const uw_ltl *join(builder *b, uw_ltl_kind kind, const uw_ltl *left, cons
                                               (kind == UW_LTL_RELEASE && other->kind == UW_LTL_FALSE)});
 }
 
+static bool ignores_beginning(const uw_ltl *f) {
+    return f->is_eventual && f->is_universal;
+}
+
 static const uw_ltl *next(builder *b, const uw_ltl *f) {
-    return f->is_eventual && f->is_universal ? f : join(b, UW_LTL_NEXT, NULL, f);
+    return ignores_beginning(f) ? f : join(b, UW_LTL_NEXT, NULL, f);
 }
 
 /* `left U right`, or its dual `left V right`. */
@@ -146,10 +150,6 @@ static const uw_ltl *temporal(builder *b, bool is_until, const uw_ltl *left, con
 }
 
 static const uw_ltl *logical(builder *b, bool is_or, const uw_ltl *left, const uw_ltl *right);
-
-static bool ignores_beginning(const uw_ltl *f) {
-    return f->is_eventual && f->is_universal;
-}
 
 /* What holds for good from some point on, exactly if `f` holds: `[] a` for `<> [] a`. */
 static const uw_ltl *settled(builder *b, const uw_ltl *f) {

@@ -1,5 +1,7 @@
 #include "reduce/slots.h"
 
+#include "model/evaluator.h"
+
 _Static_assert((int)UW_REMOVAL_BIT == (int)UW_TAKES, "the process table has the first slot");
 
 enum { POSITIONS_BIT = 3 /* after those of the process table */ };
@@ -42,22 +44,22 @@ static bool read_place(const uw_conflict_plan *plan, const uw_knowledge *k, cons
     return true;
 }
 
+typedef struct {
+    const uw_conflict_plan *plan;
+    const uw_knowledge *knowledge;
+} outlook;
+
+static bool read_part(uw_evaluator *e, const uw_expr *part, int64_t *value) {
+    const outlook *o = e->context;
+    if (uw_expr_is_place(part))
+        return part->type->kind == UW_TYPE_SCALAR && read_place(o->plan, o->knowledge, part, value);
+    *value = o->knowledge->pid;
+    return part->kind == UW_EXPR_PID && o->knowledge->has_pid;
+}
+
 bool uw_work_out(const uw_conflict_plan *plan, const uw_knowledge *k, const uw_expr *expr, int64_t *value) {
-    int64_t left = 0;
-    int64_t right = 0;
-    if (uw_expr_is_place(expr))
-        return expr->type->kind == UW_TYPE_SCALAR && read_place(plan, k, expr, value);
-    if (expr->kind == UW_EXPR_CONSTANT || expr->kind == UW_EXPR_PID) {
-        *value = expr->kind == UW_EXPR_PID ? k->pid : expr->value;
-        return expr->kind == UW_EXPR_CONSTANT || k->has_pid;
-    }
-    if (expr->kind < UW_EXPR_NEGATE || expr->kind > UW_EXPR_CONDITIONAL ||
-        !uw_work_out(plan, k, expr->left, &left))
-        return false;
-    if (expr->kind == UW_EXPR_CONDITIONAL)
-        return uw_work_out(plan, k, left ? expr->right : expr->third, value);
-    return (!expr->right || uw_work_out(plan, k, expr->right, &right)) &&
-           uw_apply(expr->kind, plan->study->model->arithmetic, left, right, value);
+    uw_evaluator e = {plan->study->model->arithmetic, read_part, &(outlook){plan, k}, NULL};
+    return uw_compute(&e, expr, value);
 }
 
 const uw_expr *uw_outer_indexing(const uw_expr *place) {

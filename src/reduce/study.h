@@ -33,7 +33,7 @@ typedef struct {
     bool only_asks; /* it leaves the room or the message there */
     bool may_be_rendezvous;
     uw_id_range cells; /* of a place */
-    uint64_t channels; /* the slots of those that it may name; see conflicts.c */
+    uint64_t channels; /* the slots of those that it may name; see conflicts.h */
 } uw_usage;
 
 typedef UW_LIST(uw_usage) uw_usages;
