@@ -1,7 +1,7 @@
 /* The slots, and for each point the variables from which its frame's uses can be worked out. */
 #include "reduce/slots.h"
 
-enum { MOST_ELEMENT_SLOTS = 16, MOST_GLOBAL_CHANNEL_SLOTS = 40, MOST_SELECTORS = 64 };
+enum { MOST_ELEMENT_SLOTS = 16, MOST_GLOBAL_CHANNEL_SLOTS = 40, MOST_SELECTORS = 64, MOST_FUTURES = 256 };
 
 _Static_assert(UW_FIRST_CHANNEL_BIT +
                        (MOST_GLOBAL_CHANNEL_SLOTS + UW_LOCAL_CHANNEL_SLOTS) * UW_BITS_PER_CHANNEL <=
@@ -134,14 +134,25 @@ static uint64_t written_selectors(const uw_conflict_plan *plan, const uw_edge *e
     return written;
 }
 
-static uw_selection select_bytes(const uw_conflict_plan *plan, const uw_unit *unit, uint32_t name,
+/* By unit: its selectors in order of offset. */
+static uw_variable_list *order_selectors(const uw_conflict_plan *plan) {
+    const uw_study *s = plan->study;
+    uw_variable_list *in_order = UW_NEW_ARRAY(s->arena, uw_variable_list, s->model->units.count);
+    UW_EACH (unit, s->model->units)
+        UW_EACH (variable, (*unit)->variables)
+            if (plan->selector_numbers[(*variable)->id])
+                UW_PUSH(s->arena, in_order[(*unit)->id], *variable);
+    return in_order;
+}
+
+static uw_selection select_bytes(const uw_conflict_plan *plan, uw_variable_list in_order, uint32_t name,
                                  uint64_t wanted) {
     uw_selection selection = {.name = name + 1};
     uint8_t masks[2][sizeof(uint64_t)] = {0};
     uint32_t used = 0;
-    UW_EACH (variable, unit->variables) { /* in order of offset */
+    UW_EACH (variable, in_order) {
         uint8_t number = plan->selector_numbers[(*variable)->id];
-        if (!number || !(wanted >> (number - 1) & 1))
+        if (!(wanted >> (number - 1) & 1))
             continue;
         uint32_t offset = plan->program->layout.offsets[(*variable)->id];
         if (!used || offset + (*variable)->type->size > selection.offsets[used - 1] + sizeof(uint64_t)) {
@@ -177,6 +188,45 @@ static bool waits_for_children(const uw_point *point) {
            guard->left->variable == point->unit->children;
 }
 
+/* Points that are taken to have one future. */
+typedef struct {
+    uw_id_list points; /* one of each component */
+    uint32_t name;
+    uint64_t read, written; /* selectors */
+} peer_group;
+
+/* By component. Each future costs a walk of its unit, so in a long one, neighbouring components share theirs.
+ */
+static peer_group **group_peers(const uw_reach *future, const uint64_t *read, const uint64_t *written) {
+    const uw_study *s = future->study;
+    const uw_point **members = UW_NEW_ARRAY(s->arena, const uw_point *, future->components.count);
+    uint32_t *counts = UW_NEW_ARRAY(s->arena, uint32_t, s->model->units.count);
+    UW_EACH (point, s->model->points) {
+        const uw_point **member = &members[future->components.of[(*point)->id]];
+        if (!*member && !(*point)->inner) {
+            *member = *point;
+            counts[(*point)->unit->id]++;
+        }
+    }
+    peer_group **latest = UW_NEW_ARRAY(s->arena, peer_group *, s->model->units.count);
+    peer_group **groups = UW_NEW_ARRAY(s->arena, peer_group *, future->components.count);
+    for (uint32_t component = 0; component < future->components.count; component++) {
+        const uw_point *point = members[component];
+        if (!point)
+            continue;
+        peer_group *group = latest[point->unit->id];
+        if (!group || group->points.count > (counts[point->unit->id] - 1) / MOST_FUTURES) {
+            group = latest[point->unit->id] = UW_NEW(s->arena, peer_group);
+            group->name = component;
+        }
+        UW_PUSH(s->arena, group->points, point->id);
+        group->read |= read[point->id];
+        group->written |= written[point->id];
+        groups[component] = group;
+    }
+    return groups;
+}
+
 static void plan_points(uw_conflict_plan *plan) {
     const uw_study *s = plan->study;
     const uw_model *model = s->model;
@@ -196,20 +246,24 @@ static void plan_points(uw_conflict_plan *plan) {
     }
     const uint64_t *read_now = uw_union_ahead(&now, read);
     const uint64_t *written_now = uw_union_ahead(&now, written);
-    const uint64_t *read_later = uw_union_ahead(&future, read);
-    const uint64_t *written_later = uw_union_ahead(&future, written);
     const uint64_t *traits_now = uw_union_ahead(&now, traits);
+    peer_group **groups =
+        group_peers(&future, uw_union_ahead(&future, read), uw_union_ahead(&future, written));
+    const uw_variable_list *in_order = order_selectors(plan);
     UW_EACH (item, model->points) {
         const uw_point *point = *item;
         uint32_t id = point->id;
-        if (!point->inner)
-            plan->points[plan->program->layout.pcs[id]] =
-                (uw_point_plan){.now = select_bytes(plan, point->unit, id, read_now[id] & ~written_now[id]),
-                                .future = select_bytes(plan, point->unit, future.components.of[id],
-                                                       read_later[id] & ~written_later[id]),
-                                .is_exposed = traits_now[id] & EXPOSED,
-                                .may_loop = traits_now[id] & LOOPS,
-                                .waits_for_children = waits_for_children(point)};
+        if (point->inner)
+            continue;
+        const peer_group *group = groups[future.components.of[id]];
+        uw_variable_list selectors = in_order[point->unit->id];
+        plan->points[plan->program->layout.pcs[id]] = (uw_point_plan){
+            .now = select_bytes(plan, selectors, id, read_now[id] & ~written_now[id]),
+            .future = select_bytes(plan, selectors, group->name, group->read & ~group->written),
+            .peers = &group->points,
+            .is_exposed = traits_now[id] & EXPOSED,
+            .may_loop = traits_now[id] & LOOPS,
+            .waits_for_children = waits_for_children(point)};
     }
 }
 

@@ -17,15 +17,16 @@ static void list_options(uw_conflicts *c, const uw_point *point) {
     }
 }
 
-/* Leaves in `edges` those that can be passed from the point on. */
-static void list_edges(uw_conflicts *c, const uw_point *point, uw_horizon horizon) {
+/* Leaves in `edges` those that can be passed from any of the points on. */
+static void list_edges(uw_conflicts *c, const uint32_t *points, size_t count, uw_horizon horizon) {
     const uw_study *s = c->plan->study;
     if (++c->stamp == 0) {
         memset(c->stamps.items, 0, c->stamps.capacity * sizeof *c->stamps.items);
         c->stamp = 1;
     }
     c->edges.count = 0;
-    list_options(c, point);
+    for (size_t i = 0; i < count; i++)
+        list_options(c, s->model->points.items[points[i]]);
     for (size_t i = 0; i < c->edges.count; i++) {
         const uw_edge *edge = s->model->edges.items[c->edges.items[i]];
         if (uw_edge_action(edge)->body)
@@ -62,11 +63,10 @@ static void add_offspring(const uw_conflict_plan *plan, const uw_unit *unit, uw_
         deeds->words[i] |= plan->blind[unit->id].words[i];
 }
 
-/* With `lists_starts`, the processes that it may start are left to the caller. */
-static void add_future(uw_conflicts *c, const uw_knowledge *k, const uw_point *point, bool lists_starts,
-                       uw_use_set *deeds) {
+/* Of the edges that are listed. With `lists_starts`, the processes that it may start are left to the caller.
+ */
+static void add_future(uw_conflicts *c, const uw_knowledge *k, bool lists_starts, uw_use_set *deeds) {
     const uw_study *s = c->plan->study;
-    list_edges(c, point, UW_IN_FUTURE);
     for (size_t i = 0; i < c->edges.count; i++) {
         uint32_t id = c->edges.items[i];
         uw_add_deeds(c->plan, k, s->steps[id].uses, deeds);
@@ -102,14 +102,17 @@ static bool flows_onwards(const uw_conflicts *c, const uw_knowledge *k) {
 static void summarise_future(uw_conflicts *c, const uw_knowledge *k, const uw_point *point,
                              uw_frame_summary *summary) {
     const uw_study *s = c->plan->study;
+    const uw_id_list *peers = c->plan->points[c->plan->program->layout.pcs[point->id]].peers;
     c->starts.count = 0;
-    add_future(c, k, point, true, &summary->set);
+    list_edges(c, peers->items, peers->count, UW_IN_FUTURE);
+    add_future(c, k, true, &summary->set);
     summary->flows_onwards = flows_onwards(c, k);
     for (size_t i = 0; i < c->starts.count; i++) {
         const uw_expr *run = uw_find_spawn(uw_edge_action(s->model->edges.items[c->starts.items[i]]));
         uw_knowledge child = know_child(c->plan, k, run);
         uw_add_deeds(c->plan, &(uw_knowledge){0}, s->set_up_uses[run->unit->id], &summary->set);
-        add_future(c, &child, run->unit->entry, false, &summary->set);
+        list_edges(c, &run->unit->entry->id, 1, UW_IN_FUTURE);
+        add_future(c, &child, false, &summary->set);
     }
 }
 
@@ -169,7 +172,7 @@ static void summarise_now(uw_conflicts *c, const uw_knowledge *k, const uw_point
     const uw_point_plan *facts = &plan->points[plan->program->layout.pcs[point->id]];
     need_finder f = {.plan = plan, .summary = summary, .can_count = !facts->may_loop};
     summary->minds_all = facts->is_exposed;
-    list_edges(c, point, UW_IN_TRANSITION);
+    list_edges(c, &point->id, 1, UW_IN_TRANSITION);
     for (size_t i = 0; i < c->edges.count; i++) { /* A partner's steps would have to be counted too. */
         f.can_count &= !s->facts->of_edge[c->edges.items[i]].may_rendezvous;
         summary->removes |= uw_edge_action(s->model->edges.items[c->edges.items[i]])->kind == UW_DO_EXIT;

@@ -7,6 +7,7 @@
 #define UW_CONFLICTS_H
 
 #include "base/byte_set.h"
+#include "model/regions.h"
 #include "reduce/reduction.h"
 
 enum { UW_USE_WORDS = 4, UW_MOST_NEEDS = 5, UW_FRAMES_IN_SET = 64 };
@@ -35,6 +36,7 @@ typedef struct {
 
 typedef struct {
     uw_selection now, future;
+    const uw_id_list *peers; /* its future is taken to be that of all these points */
     bool is_exposed, may_loop, waits_for_children;
 } uw_point_plan;
 

@@ -14,11 +14,13 @@ typedef struct {
     rank highest;
     uint32_t head; /* its first point, plus one */
     bool has_counter;
+    uint32_t variable, writer; /* the last variable found to be written in it, plus one; and by which edge */
 } loop;
 
 typedef struct {
     uw_study *study;
     bool *is_cut;          /* by edge */
+    bool *has_rival;       /* by edge: another edge of its loop writes a variable that it does */
     uw_id_list *writers;   /* by variable */
     const uint32_t *loops; /* by point */
     rank *ranks;           /* by edge */
@@ -107,13 +109,24 @@ static bool counts(const cutter *c, const uw_edge *edge) {
         !is_variable(sum->left, counter) || !uw_fold(sum->right, s->model->arithmetic, false, &amount) ||
         amount != 1)
         return false;
-    UW_EACH (id, c->writers[counter->id]) {
-        const uw_edge *writer = s->model->edges.items[*id];
-        if (writer != edge && lies_in_loop(c, writer) &&
-            c->loops[writer->target->id] == c->loops[edge->target->id])
-            return false;
+    return !c->has_rival[edge->id] && leads_to_test(c, edge->target, edge, counter);
+}
+
+static void find_rivals(cutter *c, loop *loops) {
+    const uw_model *model = c->study->model;
+    c->has_rival = UW_NEW_ARRAY(c->study->arena, bool, model->edges.count);
+    for (uint32_t variable = 0; variable < model->variables.count; variable++) {
+        UW_EACH (id, c->writers[variable]) {
+            const uw_edge *writer = model->edges.items[*id];
+            if (!lies_in_loop(c, writer))
+                continue;
+            loop *l = &loops[c->loops[writer->target->id]];
+            if (l->variable == variable + 1 && l->writer != *id)
+                c->has_rival[l->writer] = c->has_rival[*id] = true;
+            l->variable = variable + 1;
+            l->writer = *id;
+        }
     }
-    return leads_to_test(c, edge->target, edge, counter);
 }
 
 /* ---- Cutting ---- */
@@ -146,6 +159,7 @@ static bool cut_round(cutter *c, bool is_last) {
     uw_components components = uw_find_components(s->arena, s->model->points.count, links);
     loop *loops = UW_NEW_ARRAY(s->arena, loop, components.count);
     c->loops = components.of;
+    find_rivals(c, loops);
     UW_LIST(const uw_edge *) edges = {0};
     UW_EACH (edge, s->model->edges)
         if (lies_in_loop(c, *edge))
