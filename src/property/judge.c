@@ -27,6 +27,7 @@ typedef struct {
     uint32_t length, loop; /* stops that count; and the one that follows the last, or NOWHERE */
     uw_byte_set nodes;     /* what the claim remembers, then a stop's number */
     uw_links links;
+    bool follows_to_end; /* the claim can move at the last stop */
     uw_judgement judgement;
 } judge;
 
@@ -190,6 +191,7 @@ static bool run_claim(judge *j, bool seeks_cycle) {
             return false;
         if (verdict != UW_OK && j->judgement.verdict == UW_OK)
             describe_violation(j, verdict);
+        j->follows_to_end |= stop + 1 == j->length && j->reader.moves.count > 0;
         for (size_t i = 0; verdict == UW_OK && next != NOWHERE && i < j->reader.moves.count; i++) {
             const uw_claim_move *move = &j->reader.moves.items[i];
             uw_remember(&j->reader, move, m->state.items);
@@ -276,26 +278,51 @@ const uw_claim *uw_prepare_judging(uw_arena *arena, const uw_model *model, const
     uw_arena_escape(arena);
 }
 
+static void judge_failing_trail(void *context) {
+    judge *j = context;
+    follow(j);
+    j->length = j->course.stops.count;
+    j->loop = NOWHERE;
+    bool is_known = uw_fault_is_error(j->machine.fault.kind) && j->length && run_claim(j, false);
+    if (j->machine.fault.kind == UW_FAULT_MEMORY)
+        uw_arena_escape(j->arena);
+    j->follows_to_end |= !is_known || j->judgement.verdict != UW_OK;
+}
+
+/* `j` starts with its arena, model, options and diagnostics. */
+static void hear(judge *j, const uw_claim *claim, void (*way)(void *context)) {
+    uw_claim own = *claim;
+    j->said = j->options->trail->claim;
+    j->claim = &own;
+    j->budget.limit = UINT64_MAX;
+    j->machine.budget = &j->budget;
+    j->reader = (uw_claim_reader){.claim = &own, .machine = &j->machine};
+    bool judged = uw_arena_try(j->arena, way, j);
+    uw_claim_reader_free(&j->reader);
+    uw_machine_free(&j->machine);
+    uw_byte_set_free(&j->budget, &j->nodes);
+    j->reader.claim = j->claim = NULL;
+    if (!judged)
+        uw_arena_escape(j->arena);
+}
+
 uw_judgement uw_judge_by(uw_arena *arena, const uw_claim *claim, const uw_model *model,
                          const uw_run_options *options, uw_diagnostics *diagnostics) {
-    uw_claim own = *claim;
-    judge j = {.arena = arena,
-               .model = model,
-               .options = options,
-               .said = options->trail->claim,
-               .diagnostics = diagnostics,
-               .claim = &own,
-               .budget.limit = UINT64_MAX,
-               .machine.budget = &j.budget,
-               .reader = {.claim = &own, .machine = &j.machine}};
-    bool judged = uw_arena_try(arena, judge_trail, &j);
-    uw_claim_reader_free(&j.reader);
-    uw_machine_free(&j.machine);
-    uw_byte_set_free(&j.budget, &j.nodes);
-
-    if (!judged)
-        uw_arena_escape(arena);
+    judge j = {.arena = arena, .model = model, .options = options, .diagnostics = diagnostics};
+    hear(&j, claim, judge_trail);
     return j.judgement;
+}
+
+bool uw_drops_before_failure(uw_arena *arena, const uw_claim *claim, const uw_trail *trail,
+                             uw_diagnostics *diagnostics) {
+    uw_claim stepwise = *claim;
+    uw_compile_claim(arena, &stepwise, false, diagnostics);
+    judge j = {.arena = arena,
+               .model = trail->model,
+               .options = &(uw_run_options){.trail = trail},
+               .diagnostics = diagnostics};
+    hear(&j, &stepwise, judge_failing_trail);
+    return !j.follows_to_end;
 }
 
 uw_judgement uw_judge(uw_arena *arena, const uw_model *model, const uw_run_options *options,

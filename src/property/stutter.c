@@ -220,6 +220,9 @@ static bool claim_ignores_stuttering(uw_arena *arena, const uw_model *model, con
     }
     set_list finishes = {0}; /* for some word, the states from which it leads to the end */
     add_set(&t, &finishes, state_of(&t, NULL));
+    /* A step that fails counts while the claim is anywhere at all, so that too must not depend on stuttering.
+     */
+    add_set(&t, &endings, (state_set)((UINT64_C(1) << t.states) - 1));
     close_backwards(&t, &endings, letters);
     close_backwards(&t, &finishes, letters);
     for (uint32_t letter = 0; !t.gives_up && letter < letters; letter++)

@@ -44,7 +44,7 @@ uw_reduction *uw_plan_reduction(uw_arena *arena, const uw_model *model, uw_goal 
     if (!uw_find_dead_variables(s))
         return reduction;
     reduction->savings = &s->savings;
-    reduction->may_reorder = may_reorder(s);
+    reduction->may_reorder = !goal.keeps_steps && may_reorder(s);
     if (reduction->may_reorder) {
         uw_find_uses(s);
         uw_cut_loops(s);

@@ -14,7 +14,8 @@ typedef struct uw_orders uw_orders;
 typedef struct {
     const uw_property *property; /* NULL for safety */
     bool ignores_assertions, lists_outcomes, fair;
-    bool has_cycles; /* a finding may be a cycle, which the unreduced model must be able to close */
+    bool has_cycles;  /* a finding may be a cycle, which the unreduced model must be able to close */
+    bool keeps_steps; /* only dead values may be left out */
 } uw_goal;
 
 typedef struct {

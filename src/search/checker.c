@@ -104,7 +104,7 @@ static void search_once(uw_checker *c, uw_question question, const bool *forgott
 
 /* ---- Reductions ---- */
 
-static uw_reduction *plan_reduction(uw_checker *c, uw_question question) {
+static uw_reduction *plan_reduction(uw_checker *c, uw_question question, bool keeps_steps) {
     const uw_claim *claim = question.claim;
     /* Threads are counted from the syntax tree, which describes neither of the last two. */
     if (c->options->no_reduce || c->model->inputs.sequential || c->model->skeleton)
@@ -115,7 +115,8 @@ static uw_reduction *plan_reduction(uw_checker *c, uw_question question) {
                   .ignores_assertions = claim ? !claim->asserts : c->options->ignore_assertions,
                   .lists_outcomes = !claim && c->options->outcomes,
                   .fair = claim && claim->has_cycles && question.fair,
-                  .has_cycles = claim && claim->has_cycles});
+                  .has_cycles = claim && claim->has_cycles,
+                  .keeps_steps = keeps_steps});
 }
 
 static void lift_finding(uw_checker *c) {
@@ -125,6 +126,18 @@ static void lift_finding(uw_checker *c) {
         uw_arena_escape(c->arena);
     c->search.reduction = NULL;
     uw_restore_limit(&c->budget, limit);
+}
+
+/* The claim reads no state inside a merged step, nor between those that run on. So a reduced search can go on
+ * to a step that fails, from a state in which the claim would have dropped the run. */
+static bool has_outrun_claim(uw_checker *c, uw_question question) {
+    const uw_search *search = &c->search;
+    if (!question.claim || !search->reduction || !search->reduction->may_reorder ||
+        (search->verdict != UW_RUNTIME && search->verdict != UW_ASSERTION))
+        return false;
+    lift_finding(c);
+    uw_trail trail = uw_trail_along(c->arena, c->model, question.claim, &search->path, false, c->diagnostics);
+    return uw_drops_before_failure(c->arena, question.claim, &trail, c->diagnostics);
 }
 
 /* A reduced search lets other threads make steps that the violation does not need. So the unreduced one gets
@@ -156,16 +169,13 @@ static void shorten_finding(uw_checker *c, uw_question question, const bool *for
 
 /* A hidden variable is left out of the stored states until a transition reads it before writing it.
  * Then its value matters, and the search starts again with it in. */
-void uw_ask(uw_checker *c, uw_question question) {
-    bool *forgotten = question.claim         ? question.claim->forgotten
-                      : c->options->outcomes ? UW_NEW_ARRAY(c->arena, bool, c->model->variables.count)
-                                             : uw_hidden_variables(c->arena, c->model);
-    uw_reduction *reduction = plan_reduction(c, question);
+static void search_keeping_needed(uw_checker *c, uw_question question, bool *forgotten,
+                                  uw_reduction *reduction) {
     for (;;) {
         search_once(c, question, forgotten, reduction);
         const uw_variable *needed = c->search.needed;
         if (!needed)
-            break;
+            return;
         forgotten[needed->id] = false;
         if (c->search.program->assigned[needed->id])
             uw_warning(
@@ -173,6 +183,18 @@ void uw_ask(uw_checker *c, uw_question question) {
                 "'%s' is hidden, but one step reads what another left in it, so it is kept in the state; "
                 "Spin's answer for this model can depend on its search order",
                 needed->name);
+    }
+}
+
+void uw_ask(uw_checker *c, uw_question question) {
+    bool *forgotten = question.claim         ? question.claim->forgotten
+                      : c->options->outcomes ? UW_NEW_ARRAY(c->arena, bool, c->model->variables.count)
+                                             : uw_hidden_variables(c->arena, c->model);
+    uw_reduction *reduction = plan_reduction(c, question, false);
+    search_keeping_needed(c, question, forgotten, reduction);
+    if (has_outrun_claim(c, question)) {
+        reduction = plan_reduction(c, question, true);
+        search_keeping_needed(c, question, forgotten, reduction);
     }
     if (c->search.verdict == UW_OK && c->search.endless) {
         c->search.verdict = UW_INCOMPLETE;
