@@ -51,9 +51,15 @@ static void add_if_visible(uw_text *text, uint32_t code_point) {
         uw_text_code_point(text, code_point);
 }
 
+/* It starts with a byte-order mark, or with an ASCII character. */
+static bool is_utf16(const char *bytes, size_t size) {
+    return size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0 ||
+                         (size % 2 == 0 && !bytes[0] != !bytes[1]));
+}
+
 static void decode_utf16(uw_text *text, const uint8_t *bytes, size_t size) {
-    size_t high = bytes[0] == 0xff;
-    for (size_t i = 2; i + 1 < size; i += 2) {
+    size_t high = bytes[0] == 0xff || bytes[1] == 0;
+    for (size_t i = 0; i + 1 < size; i += 2) {
         uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
         uint32_t next = i + 3 < size ? (uint32_t)bytes[i + 2 + high] << 8 | bytes[i + 3 - high] : 0;
         if ((unit & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
@@ -135,7 +141,7 @@ uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, s
     source->raw = uw_copy(arena, bytes, size);
     source->raw_size = size;
     uw_text text = {.arena = arena, .bytes = uw_alloc(arena, size + 1, 1), .capacity = size + 1};
-    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+    if (is_utf16(bytes, size))
         decode_utf16(&text, (const uint8_t *)source->raw, size);
     else
         decode_bytes(&text, source->raw, size);

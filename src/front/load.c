@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -39,8 +40,11 @@ static uw_source *add_source(uw_model *model, const char *path, const char *byte
     if (*problem)
         return NULL;
     uw_source *source = uw_source_new(&model->arena, path, bytes, size);
-    if (strlen(source->text) != source->size) {
-        *problem = "it holds zero bytes, so it is not text (UTF-16 needs a byte-order mark)";
+    uw_position zero = {.source = source, .offset = (uint32_t)strlen(source->text)};
+    if (zero.offset != source->size) {
+        *problem =
+            uw_format(&model->arena, "it is not text: line %" PRIu32 ", column %" PRIu32 " holds a zero byte",
+                      uw_position_line(zero), uw_position_column(zero));
         return NULL;
     }
     UW_PUSH(&model->arena, model->inputs.sources, source);

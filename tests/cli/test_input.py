@@ -1,8 +1,8 @@
-"""Reading programs: errors, encodings, limits and the preprocessor."""
+"""Reading programs: errors, encodings and the preprocessor."""
 import subprocess
 import unittest
 
-from harness import ProgramTest
+from harness import STATUS, ProgramTest
 
 MACROS = r"""
 #define TWICE(x) ((x) + (x))
@@ -45,19 +45,54 @@ init {
 """
 
 SAMPLES = {
-    "m.pml": "#define N 2\nbyte x; /* café */\nactive [N] proctype p() {\n\tx = x + 1\n\tassert(x < N)\n}\n",
-    "m.par": "// café\npar { x = x + 1 }\n    { x = x + 1 };\nassert x < 2\n",
+    "m.pml": "#define N 2\n#define ADD(v, k) \\\n  v = v + k\nbyte x; /* café “x” */\nactive [N] proctype p() {\n"
+             '\tADD(x, 1) // one\n\tprintf("é%d\\n", x)\n\tassert(x < N)\n}\n',
+    "m.par": '// café “x”\npar { x = x + 1 }\n    { x = x + 1 };\nprint "é", x;\nassert x < 2\n',
+    "m.pv": "// café “x”\n#sem a 1\nPa . Pb . Vb . Va\n  | Pb . Pa . Va . Vb\n",
 }
 SPELLINGS = {
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "a mark on each line": lambda text: text.replace("\n", "\n\ufeff").encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "big-endian UTF-16": lambda text: b"\xfe\xff" + text.encode("utf-16-be"),
-    "Latin-1": lambda text: text.encode("latin-1"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-le"),
+    "big-endian UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "Latin-1 with no-break spaces": lambda text: text.replace(" ", "\u00a0").encode("latin-1", "replace"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR CR LF": lambda text: text.replace("\n", "\r\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
+    "Ctrl-Z": lambda text: text.encode() + b"\x1a",
     "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
+    "hair spaces": lambda text: text.replace(" ", "\u200a").encode(),
+    "zero-width spaces": lambda text: "\u200b".join(text).encode(),
+    "soft hyphens": lambda text: "\u00ad".join(text).encode("cp1252"),
     "no last newline": lambda text: text.rstrip().encode(),
 }
+ODD_NAMES = ["a b", "it's \"so\"", "two\nlines", "-dash", "caf\udce9", "日本語", "$(x) `y` *;", "%s%n\\", "w" * 251]
+# What a PDF gives, and the words that must name it.
+PASTED = [
+    ("m.pml", "init { printf(“hi”) }", "“ is a curly quote"),
+    ("m.pml", "init { printf(“hi”) }".encode("cp1252"), "“ is a curly quote"),
+    ("m.pml", 'init { printf("hi”) }', "” is a curly quote"),
+    ("m.pml", "init { byte c = ‘a’ }", "‘ is a curly quote"),
+    ("m.pml", "#include “a.h”", "“ is a curly quote"),
+    ("m.pml", '#include "a.h”', "” is a curly quote"),
+    ("m.pml", "#define SAY(s) printf(s)\ninit { SAY(“a, b”) }", "“ is a curly quote"),
+    ("m.pml", "inline say(s) { printf(s) }\ninit { say(“a, b”) }", "“ is a curly quote"),
+    ("m.pml", "#if 2 – 1\n#endif", "– is a typeset dash"),
+    ("m.pml", "init { 1 −> skip }", "− is a typeset dash"),
+    ("m.pml", "init { if :: skip ﬁ }", "ﬁ is a typeset ligature; type a plain 'fi'"),
+    ("m.pml", "#deﬁne N 1", "ﬁ is a typeset ligature"),
+    ("m.pml", "byte config; init { conﬁg++ }", "ﬁ is a typeset ligature"),
+    ("m.pml", "init { assert(1 ≤ 2) }", "type a plain '<='"),
+    ("m.pml", "init { skip； skip }", "full-width character; type a plain ';'"),
+    ("m.pml", "byte größe; init { skip }", "'größe' has the letter ö"),
+    ("m.pml", "init { skip • }", "'•' (U+2022)"),
+    ("m.par", "print “hi”", "“ is a curly quote"),
+    ("m.par", "deterministic { x = 1 } assert (x == x’)", "’ is a curly quote"),
+    ("m.pv", "Pa.Va ∣ Pb.Vb", "type a plain '|'"),
+]
 
 
 def where(item):
@@ -104,38 +139,63 @@ class Input(ProgramTest):
             [error["message"].split()[2] for error in errors], ["(c_decl)", "(c_state)", "(c_code)", "(c_expr)"]
         )
 
-    def test_curly_quotes_are_named(self):
-        self.assertIn("curly quote", self.errors("init { printf(\u201chi\u201d) }")[0]["message"])
+    def test_pasted_characters_are_named(self):
+        for name, text, words in PASTED:
+            with self.subTest(text):
+                self.assertIn(words, self.errors(text, name)[0]["message"])
+
+    def test_pasted_characters_are_named_in_options(self):
+        for name, text, option, words in [
+            ("m.pml", "byte x; init { x++ }", ["--ltl", "‘[] x’"], "‘ is a curly quote"),
+            ("m.pml", "byte x; init { x++ }", ["--ltl", "□ (x → x)"], "type a plain '[]'"),
+            ("m.par", "x = 1", ["--ltl", "[] (x –> x)"], "– is a typeset dash"),
+            ("m.pml", "init { printf(S) }", ["-DS=“hi”"], "“ is a curly quote"),
+        ]:
+            with self.subTest(option):
+                self.assertIn(words, self.ask("check", self.save(name, text), *option)["errors"][0]["message"])
+
+    def results(self, name):
+        """All that is said of a program that fails, but for what differs from run to run."""
+        answers = [self.ask("check", name, "--threads", "1", "--seed", "1", "--no-reduce", "--trail", "t.uwt"),
+                   self.ask("run", "t.uwt")]
+        texts = [] if name.endswith(".pv") else [self.call("slice", name).stdout]
+        self.assertNotIn(answers[0]["verdict"], STATUS)
+        return [{key: answer[key] for key in answer if key not in ("seconds", "memory")} for answer in answers], texts
 
     def test_spellings_change_nothing(self):
-        for name, text in SAMPLES.items():
-            clean = self.check(text, name=name)
+        outer = self.save("outer.pml", '#include "m.pml"')
+        for name, main in [*zip(SAMPLES, SAMPLES), ("m.pml", outer)]:
+            self.save(name, SAMPLES[name])
+            clean = self.results(main)
             for title, spell in SPELLINGS.items():
-                with self.subTest(title, name=name):
-                    answer = self.check(spell(text), name=name)
-                    self.assertEqual(
-                        (where(answer["failure"]), answer["states"]), (where(clean["failure"]), clean["states"])
-                    )
-                    if name == "m.pml":
-                        self.assertEqual(self.check('#include "m.pml"', name="outer.pml")["states"], clean["states"])
+                with self.subTest(title, main=main):
+                    self.save(name, spell(SAMPLES[name]))
+                    self.assertEqual(self.results(main), clean)
 
-    def test_input_past_a_limit_is_refused(self):
-        doubling = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
-        inlines = "".join(f"inline f{n + 1}() {{ f{n}(); f{n}() }}\n" for n in range(40))
-        for text, complaint in [
-            ('#include "m.pml"', "include itself"),
-            ('#include "/dev/null"', "regular file"),
-            ("#define M0\n" + doubling + "M40", "expands to more than"),
-            ("inline f0() { " + "skip; " * 200 + "}" + inlines + "init { f40() }", "expand to more than"),
-            ("init { " + "{" * 5000, "nested more than"),
-            ("init { " + "(" * 5000, "nested more than"),
-            ("init { 1" + " + 1" * 5000 + " }", "chains more than"),
-            ("int a[100000000]; init { skip }", "larger than"),
-            ("chan c[300] = [1] of { bit }; init { skip }", "more than 255 channels"),
-            (b"init\0", "not text"),
-        ]:
-            with self.subTest(complaint):
-                self.assertIn(complaint, self.errors(text)[0]["message"])
+    def test_odd_names_of_files_and_folders(self):
+        for odd in ODD_NAMES:
+            with self.subTest(odd):
+                self.save(f"{odd}/lib/n.h", "#define N 2")
+                self.save(f"{odd}/a.h", SAMPLES["m.pml"].replace("#define N 2", "#include <n.h>"))
+                path = "./" + self.save(f"{odd}/{odd}.pml", '#include "a.h"\ninit { printf(__FILE__) }')
+                answer = self.ask("check", path, f"-I./{odd}/lib")
+                self.assertEqual((answer["verdict"], answer["failure"]["line"]), ("assertion", 8))
+                self.assertEqual(self.ask("run", f"./{odd}.uwt")["steps"], answer["steps"])
+                sliced = self.call("slice", path, f"-I./{odd}/lib", "--at", "2").stdout
+                self.assertEqual(self.check(sliced)["verdict"], "ok")
+
+    def test_a_zero_byte_is_placed(self):
+        self.assertIn("not text: line 2, column 3", self.errors(b"init {\n  \0 }")[0]["message"])
+
+    def test_includes_as_people_write_them(self):
+        self.save("lib/a.h", "#pragma once\nbyte x;")
+        self.save("it's.h", "byte y;")
+        text = '#include "lib/a.h"\n#include "./lib/a.h"\n#include "lib\\a.h"\n#include <it\'s.h>\n'
+        self.assertEqual(self.check(text + "init { assert(x + y) }", "-I.")["verdict"], "assertion")
+
+    def test_a_repeated_warning_hides_no_other(self):
+        text = 'inline f() { printf("%d") }\ninit { ' + "f(); " * 30 + "\n  pc_value(0) }"
+        self.assertEqual([warning["line"] for warning in self.check(text)["warnings"]], [1, 3])
 
     def test_the_preprocessor_agrees_with_the_c_compiler(self):
         self.save("m.pml", MACROS)

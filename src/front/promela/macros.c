@@ -181,11 +181,12 @@ static uw_token stringify(uw_preprocessor *pp, uw_token hash, uw_token_list toke
     UW_EACH (token, tokens) {
         uw_text_add(&text, token > tokens.items && token->spaced ? " " : "");
         for (const char *at = token->text; *at;) {
-            size_t plain = strcspn(at, "\"\\");
+            size_t plain = strcspn(at, "\"\\\n");
             uw_text_append(&text, at, plain);
             at += plain;
             if (*at)
-                uw_text_append(&text, (char[]){'\\', *at++}, 2);
+                uw_text_add(&text, *at == '\n' ? "\\n" : *at == '"' ? "\\\"" : "\\\\");
+            at += *at != '\0';
         }
         require_short(pp, text.size + 1, hash.at);
     }
