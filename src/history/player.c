@@ -62,7 +62,11 @@ void uw_player_open(uw_player *p, const uw_program *program) {
     p->scheduler.thread.arena = p->cast->arena;
     if (!p->cast->details.count)
         add_detail(p->cast, (uw_act_detail){.partner = UW_NOBODY});
-    require(p, uw_machine_init(&p->machine, program, &p->budget));
+    if (!uw_machine_init(&p->machine, program, &p->budget)) {
+        uw_machine_free(&p->machine);
+        p->machine.program = NULL; /* It is not open, and may be tried again. */
+        uw_arena_escape(p->cast->arena);
+    }
 }
 
 void uw_player_restart(uw_player *p) {
