@@ -1,7 +1,26 @@
-/* The three languages: an input is a program. What loads is compiled, run, replayed and reversed. */
+/* The three languages: an input is a program. What loads is compiled, run, replayed and reversed, and
+ * sometimes checked. */
 #include <string.h>
 
 #include "fuzz.h"
+
+enum { ONE_CHECKED_IN = 4 }; /* A search costs as much as many runs. */
+
+static uw_verdict safety_of(const uw_model *model, bool no_reduce) {
+    uw_check_options options = fuzz_small_search();
+    options.property = "safety";
+    options.no_reduce = no_reduce;
+    uw_check_result *result = fuzz_check(model, options);
+    uw_verdict verdict = result ? result->verdict : UW_REJECTED;
+    uw_check_result_free(result);
+    return verdict;
+}
+
+/* An "ok" must be true of the run, and of the search without reductions. */
+static void compare_verdicts(const uw_model *model, const uw_run_result *run) {
+    if (safety_of(model, false) == UW_OK)
+        REQUIRE(!uw_verdict_is_violation(run->verdict) && !uw_verdict_is_violation(safety_of(model, true)));
+}
 
 static bool try_program(const char *name, const char *bytes, size_t size, bool sequential) {
     uw_diagnostics *diagnostics = uw_diagnostics_new();
@@ -13,6 +32,8 @@ static bool try_program(const char *name, const char *bytes, size_t size, bool s
         fuzz_run(model, (uw_run_options){.seed = 1, .keep_trail = true, .show_success = true});
     if (run)
         fuzz_retrace(model, run);
+    if (run && size % ONE_CHECKED_IN == 0)
+        compare_verdicts(model, run);
     uw_run_result_free(run);
     uw_model_free(model);
     return true;
