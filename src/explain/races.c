@@ -196,6 +196,21 @@ static void try_before(finder *f, uint32_t second, bool within_slice) {
     }
 }
 
+/* A lock that is made of variables shows as one thread's two steps, the later of which `second` reads from. */
+static void try_before_section(finder *f, uint32_t second) {
+    const uw_act *acts = f->run.acts.items;
+    uw_link_span links = uw_links_of(&f->run.causes, second);
+    UW_EACH (release, links) {
+        if (release->kind != UW_LINK_VALUE && release->kind != UW_LINK_ENABLE)
+            continue;
+        uw_link_span further = uw_links_of(&f->run.causes, release->act);
+        UW_EACH (taking, further)
+            if (taking->kind != UW_LINK_ORDER && taking->kind != UW_LINK_BRANCH &&
+                acts[taking->act].thread == acts[release->act].thread)
+                try_pair(f, taking->act, second, f->in_slice[taking->act] && f->in_slice[second]);
+    }
+}
+
 /* ---- Moves that a step ruled out: a rendezvous, by taking one of its two threads; or in a lasso, the move
  * of a thread that never moves again ---- */
 
@@ -312,4 +327,6 @@ void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *
     }
     if (!explanation->race_count && (q->trail->model->has_rendezvous || q->verdict == UW_CYCLE))
         try_rivals(&f);
+    for (uint32_t i = 0; i < f.run.acts.count && !explanation->race_count && explanation->tried_all_swaps; i++)
+        try_before_section(&f, i < f.count ? f.count - 1 - i : i);
 }
