@@ -59,15 +59,20 @@ static thread_past *thread_for(uw_causes *c, uint64_t key) {
     return thread;
 }
 
+/* Control implies no conflict, though it gives the order: races are sought among the conflicts. */
+static bool implies(uw_link_kind known, uw_link_kind kind) {
+    if (kind == UW_LINK_OVERWRITE)
+        return known != UW_LINK_ORDER && known != UW_LINK_BRANCH && known != UW_LINK_SKIP;
+    return known == kind || (known == UW_LINK_VALUE && kind == UW_LINK_ENABLE);
+}
+
 static void link_to(const adding *a, uint32_t act, uw_link_kind kind) {
     uw_causes *c = a->c;
     if (!act || act == a->act)
         return;
     for (uint32_t i = c->links.count; i > a->first_link && i + LINKS_SEARCHED > c->links.count; i--) {
         uw_dependence known = c->links.items[i - 1];
-        if (known.act == act - 1 &&
-            (known.kind == kind || (known.kind == UW_LINK_VALUE && kind == UW_LINK_ENABLE) ||
-             kind == UW_LINK_OVERWRITE))
+        if (known.act == act - 1 && implies(known.kind, kind))
             return;
     }
     if (c->links.count == INT32_MAX)

@@ -155,14 +155,14 @@ static void try_pair(finder *f, uint32_t first, uint32_t second, bool within_sli
     uw_act a = f->run.acts.items[first];
     uw_act b = f->run.acts.items[second];
     if (first >= f->count || a.thread == b.thread || uw_is_edit(a) || uw_is_edit(b) ||
-        (f->in_slice[first] && f->in_slice[second]) != within_slice ||
-        uw_group_start(&f->run.causes, second) <= first)
+        (f->in_slice[first] && f->in_slice[second]) != within_slice)
         return;
     uw_edge *const *edges = f->q->trail->model->edges.items;
     uint64_t statements =
         uw_scramble((uintptr_t)edges[a.edge]->node) + uw_scramble((uintptr_t)edges[b.edge]->node);
     uint64_t steps = (uint64_t)first << 32 | second;
-    if (uw_map_get(&f->found, statements).is_used || uw_map_get(&f->found, steps).is_used || !wants_more(f))
+    if (uw_map_get(&f->found, statements).is_used || uw_map_get(&f->found, steps).is_used ||
+        uw_group_start(&f->run.causes, second) <= first || !wants_more(f))
         return;
     uw_map_at(&f->q->scratch, &f->found, steps);
     if (!make_swap(f, first, second))
@@ -196,12 +196,15 @@ static void try_before(finder *f, uint32_t second, bool within_slice) {
     }
 }
 
-/* A lock that is made of variables shows as one thread's two steps, the later of which `second` reads from. */
+/* ---- Locks that are made of variables ---- */
+
+/* `second` reads what another thread wrote as it released the lock, over what it wrote as it took it. */
 static void try_before_section(finder *f, uint32_t second) {
     const uw_act *acts = f->run.acts.items;
     uw_link_span links = uw_links_of(&f->run.causes, second);
     UW_EACH (release, links) {
-        if (release->kind != UW_LINK_VALUE && release->kind != UW_LINK_ENABLE)
+        if ((release->kind != UW_LINK_VALUE && release->kind != UW_LINK_ENABLE) ||
+            acts[release->act].thread == acts[second].thread)
             continue;
         uw_link_span further = uw_links_of(&f->run.causes, release->act);
         UW_EACH (taking, further)
@@ -209,6 +212,17 @@ static void try_before_section(finder *f, uint32_t second) {
                 acts[taking->act].thread == acts[release->act].thread)
                 try_pair(f, taking->act, second, f->in_slice[taking->act] && f->in_slice[second]);
     }
+}
+
+/* It has effort of its own: in a long run, the pairs that a lock keeps in order use up the rest. */
+static void try_sections(finder *f, int64_t effort) {
+    uw_explanation *e = f->explanation;
+    bool tried_the_rest = e->tried_all_swaps;
+    f->q->effort = effort + (f->q->effort > 0 ? f->q->effort : 0);
+    e->tried_all_swaps = true;
+    for (uint32_t i = 0; i < f->run.acts.count && !e->race_count && e->tried_all_swaps; i++)
+        try_before_section(f, i < f->count ? f->count - 1 - i : i);
+    e->tried_all_swaps &= tried_the_rest;
 }
 
 /* ---- Moves that a step ruled out: a rendezvous, by taking one of its two threads; or in a lasso, the move
@@ -317,6 +331,7 @@ void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *
     f.delayed = UW_NEW_ARRAY(scratch, bool, f.run.causes.acts.count);
     uw_twin_open(&f.twin);
     explanation->tried_all_swaps = true;
+    int64_t effort_for_sections = q->effort / 4;
     /* The likeliest first: late in the run, and both in the slice. The rest only if those decide nothing. */
     for (int pass = 0; pass < 2 && !explanation->race_count; pass++) {
         uint32_t last = uw_has_no_failing_step(q) ? f.run.acts.count : f.count;
@@ -327,6 +342,6 @@ void uw_find_races(uw_inquiry *q, uw_race races[UW_MOST_RACES], uw_explanation *
     }
     if (!explanation->race_count && (q->trail->model->has_rendezvous || q->verdict == UW_CYCLE))
         try_rivals(&f);
-    for (uint32_t i = 0; i < f.run.acts.count && !explanation->race_count && explanation->tried_all_swaps; i++)
-        try_before_section(&f, i < f.count ? f.count - 1 - i : i);
+    if (!explanation->race_count)
+        try_sections(&f, effort_for_sections);
 }

@@ -83,6 +83,30 @@ class Explain(ProgramTest):
         answer = self.explain("par { lock m; x = 1; unlock m } { lock m; x = 2; unlock m }; assert x == 1")
         self.assertEqual(self.race(answer), [("0.1", "lock m"), ("0.2", "lock m")])
 
+    def test_a_stolen_job_is_a_race_for_the_lock_however_that_is_made(self):
+        text = (ROOT / "examples/queue.pml").read_text()
+        quick = self.ask("check", self.save("m.pml", text))["explanation"]
+        self.assertEqual({step for _, step in self.race(quick)}, {"d_step { !locked; locked = true }"})
+        for declaration, lock, unlock in (
+            ("bool locked", "d_step { !locked; locked = true }", "locked = false"),
+            ("bool locked", "atomic { !locked -> locked = true }", "locked = false"),
+            ("byte free = 1", "atomic { free > 0 -> free-- }", "free++"),
+            ("chan held = [1] of { bit }", "held!1", "held?_"),
+        ):
+            variant = text.replace("bool locked", declaration).replace("d_step { !locked; locked = true }", lock)
+            answer = self.explain(variant.replace("locked = false", unlock), name="m.pml")
+            (thief, taking), (loser, trying) = self.race(answer)
+            self.assertEqual(({thief, loser}, taking in lock, trying in lock), ({"0", "1"}, True, True), lock)
+
+    def test_a_race_for_a_lock_at_the_end_of_a_long_run(self):
+        text = """bool locked; int turns; byte last;
+            active [2] proctype p() { int i; do
+              :: i < 1000 -> d_step { !locked; locked = true }; turns++; last = _pid; locked = false; i++
+              :: else -> break od }
+            active proctype judge() { turns == 2000 && !locked; assert(last == 0) }"""
+        answer = self.explain(text, "0*6 1*6 " * 1000 + "2*2", "m.pml")
+        self.assertEqual(self.race(answer), [(thread, "d_step { !locked; locked = true }") for thread in "01"])
+
     def test_a_deadlock_has_a_race(self):
         answer = self.explain((ROOT / "examples/transfer.par").read_text())
         self.assertEqual([text for _, text in self.race(answer)], ["lock account[from]", "lock account[to]"])
