@@ -1,5 +1,5 @@
 /* The verbs `annotate` and `invert`. */
-#include "cli.h"
+#include "cli/cli.h"
 
 static uw_annotate_options flags;
 

@@ -1,11 +1,10 @@
-#include "batch.h"
+#include "cli/batch.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "findings.h"
-#include "heap.h"
+#include "answers/findings.h"
 
 static bool has_several_files(const batch *b) {
     return b->command.files.count > 1;

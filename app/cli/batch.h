@@ -2,7 +2,7 @@
 #ifndef BATCH_H
 #define BATCH_H
 
-#include "cli.h"
+#include "cli/cli.h"
 
 /* Set the first four, and zero the rest. */
 typedef struct {

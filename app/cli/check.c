@@ -1,13 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batch.h"
-#include "check.h"
+#include "answers/check.h"
+#include "cli/batch.h"
 #include "web/reports.h"
-
-enum { USUAL_STEPS_SHOWN = 40 };
-
-static const double progress_delay = 0.5, progress_interval = 0.2;
 
 static struct {
     const char *property, *formula, *engine, *store, *checkpoint, *junit, *sarif;
@@ -23,12 +19,11 @@ static const option own_options[] = {
      "check this formula instead, as in '[] (req -> <> ack)'", 0, 0},
     {"--fair", NULL, FLAG, &flags.fair,
      "count only cycles in which every thread that stays able to move does", 0, 0},
-    {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, "do not count a deadlock as an error", 0, 0},
+    {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, NO_DEADLOCK_HELP, 0, 0},
     {"--outcomes", NULL, FLAG, &flags.outcomes,
      "go on past errors, and list the final values of every good run", 0, 0},
     {"--threads", "N", COUNT, &flags.threads, "search on N threads (default: every core)", 1, UW_MAX_THREADS},
-    {"--memory", "SIZE", SIZE, &flags.memory,
-     "stop at SIZE, such as 500M or 8G (default: most of what is free)", 0, 0},
+    {"--memory", "SIZE", SIZE, &flags.memory, MEMORY_HELP, 0, 0},
     {"--no-reduce", NULL, FLAG, &flags.no_reduce,
      "store every state, as Spin's unreduced search does, and do not slice", 0, 0},
     {"--engine", ENGINES, CHOICE, (void *)&flags.engine,
@@ -48,25 +43,21 @@ static const option own_options[] = {
     {0}};
 
 typedef struct {
-    bool enabled;
-    double shown_at;                /* 0 until it has been */
+    progress_line line;
     const uw_diagnostics *warnings; /* to be shown as they come; may be NULL */
-} progress_line;
+} watcher;
 
 static bool show_progress(void *context, const uw_progress *progress) {
-    progress_line *line = context;
-    if (line->warnings)
-        print_diagnostics(line->warnings);
-    if (line->enabled && progress->seconds > progress_delay &&
-        progress->seconds > line->shown_at + progress_interval) {
-        line->shown_at = progress->seconds;
-        fputc('\r', stderr);
+    watcher *w = context;
+    if (w->warnings)
+        print_diagnostics(w->warnings);
+    if (begin_progress(&w->line, progress->seconds)) {
         put_count(stderr, progress->states, "state");
         fprintf(stderr, ", %.2f million/s, ", (double)progress->states / progress->seconds / 1e6);
         put_count(stderr, progress->waiting, NULL);
         fputs(" waiting, ", stderr);
         put_bytes(stderr, progress->memory);
-        fprintf(stderr, ", %.0f s\x1b[K", progress->seconds);
+        end_progress(&w->line);
     }
     return !is_interrupted();
 }
@@ -100,8 +91,8 @@ static bool all_succeed(batch *b, uw_cluster *cluster, bool has_failed) {
 
 static void check_model(batch *b, const uw_model *model, uw_cluster *cluster) {
     const command *c = &b->command;
-    progress_line line = {.enabled = b->speaks && is_terminal(stderr),
-                          .warnings = b->speaks && flags.checkpoint ? b->diagnostics : NULL};
+    watcher w = {.line.is_wanted = b->speaks && is_terminal(stderr),
+                 .warnings = b->speaks && flags.checkpoint ? b->diagnostics : NULL};
     uw_check_options options = {.property = flags.property,
                                 .formula = flags.formula,
                                 .ignore_deadlocks = flags.no_deadlock,
@@ -112,7 +103,7 @@ static void check_model(batch *b, const uw_model *model, uw_cluster *cluster) {
                                 .timeout = c->timeout,
                                 .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN),
                                 .progress = show_progress,
-                                .context = &line,
+                                .context = &w,
                                 .no_reduce = flags.no_reduce,
                                 .fair = flags.fair,
                                 .engine = (uw_engine)choice_number(ENGINES, flags.engine),
@@ -128,7 +119,7 @@ static void check_model(batch *b, const uw_model *model, uw_cluster *cluster) {
     if (b->speaks)
         print_diagnostics(b->diagnostics);
     uw_check_result *result = uw_check(model, &options, b->diagnostics);
-    fputs(line.shown_at > 0 ? "\r\x1b[K" : "", stderr);
+    clear_progress(&w.line);
     if (all_succeed(b, cluster, !result) && result && b->speaks)
         report(b, &options, model, result);
     uw_check_result_free(result);
@@ -142,9 +133,8 @@ static bool refuses_command(const command *c) {
                                : flags.checkpoint ? "--checkpoint"
                                                   : NULL;
     for (size_t i = 0; i < c->files.count; i++)
-        if (uw_is_trail_file(c->files.items[i]))
-            return reject_usage_about(c, c->files.items[i],
-                                      "is a trail; 'unweave run' replays one, and 'check' takes a program");
+        if (refuses_trail(c, c->files.items[i]))
+            return true;
     if (c->files.count > 1 && for_one_file)
         return reject_usage_about(c, for_one_file, "is for one file at a time");
     if (flags.checkpoint_interval > 0 && !flags.checkpoint)

@@ -1,4 +1,5 @@
 #include "dap/dap.h"
+#include "cli/cli.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "console/console.h"
 
 static struct { const char *follow; } flags;
@@ -9,18 +10,13 @@ static const option own_options[] = {{"--follow", "TRAIL", TEXT, (void *)&flags.
                                       "follow an old run on this edited program, as far as it fits", 0, 0},
                                      {0}};
 
-static bool keep_going(void *context) {
-    (void)context;
-    return !is_interrupted();
-}
-
 static int debug_input(const command *c, const uw_model *model, const uw_trail *trail,
                        uw_diagnostics *diagnostics) {
     uw_trail *old = flags.follow ? uw_trail_read(flags.follow, diagnostics) : NULL;
     console session;
     open_console(&session, stderr);
-    uw_debug_options options = {seed_of(c),  c->schedule, old ? old : trail, c->no_assert,
-                                show_output, keep_going,  &session};
+    uw_debug_options options = {seed_of(c),  c->schedule,       old ? old : trail, c->no_assert,
+                                show_output, until_interrupted, &session};
     session.debugger = flags.follow && !old ? NULL : uw_debug_open(model, &options, diagnostics);
     session.options = options;
     uw_trail_free(old);

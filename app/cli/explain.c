@@ -1,6 +1,6 @@
+#include "answers/explanation.h"
+#include "cli/cli.h"
 #include "web/reports.h"
-
-enum { USUAL_STEPS_SHOWN = 200 };
 
 static struct { const char *trail, *twin; } flags;
 
@@ -15,9 +15,10 @@ static bool keep_going(void *deadline) {
 
 static int explain_trail(const command *c, const uw_model *model, const uw_trail *trail,
                          uw_diagnostics *diagnostics) {
+    (void)model;
     double deadline = c->timeout > 0 ? seconds_now() + c->timeout : 0;
     uw_explain_options options = {
-        .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN), .keep_going = keep_going, .context = &deadline};
+        .shown_steps = steps_to_show(c, STEPS_EXPLAINED), .keep_going = keep_going, .context = &deadline};
     catch_interrupts();
     uw_explanation *e = uw_explain(trail, &options, diagnostics);
     if (!e)
@@ -35,7 +36,7 @@ static int explain_trail(const command *c, const uw_model *model, const uw_trail
         json_add_story(answer, e->run);
         json_print(answer, diagnostics);
     } else {
-        print_explanation(e, uw_model_path(model));
+        print_explanation(e);
         if (flags.twin && !twin)
             puts("There is no twin to save.");
     }

@@ -1,7 +1,7 @@
 /* --help, from the tables of verbs and options. */
 #include <ctype.h>
 
-#include "cli.h"
+#include "cli/cli.h"
 
 enum { HELP_COLUMN = 28 };
 

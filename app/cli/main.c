@@ -4,8 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "heap.h"
+#include "cli/cli.h"
 
 /* A file would take the number of a closed stream, and get what is meant for that. The stand-in is opened the
  * wrong way round, so using it fails as before. */

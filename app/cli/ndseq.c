@@ -1,10 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "heap.h"
-#include "ndseq_result.h"
-
-enum { USUAL_STEPS_SHOWN = 40 };
+#include "answers/ndseq.h"
+#include "cli/cli.h"
 
 #define METHODS "auto|exhaustive|dynamic|static"
 
@@ -63,13 +61,8 @@ static char *joined(word_list words) {
     return close_memory(&text);
 }
 
-static bool keep_going(void *context) {
-    (void)context;
-    return !is_interrupted();
-}
-
-static int report(const command *c, const uw_model *model, const uw_ndseq_options *options,
-                  const uw_ndseq_result *result, uw_diagnostics *diagnostics) {
+static int report(const command *c, const uw_ndseq_options *options, const uw_ndseq_result *result,
+                  uw_diagnostics *diagnostics) {
     saved_trails saved = save_runs(c, options->trail != NULL, result, diagnostics);
     if (c->json) {
         json_t *answer = json_ndseq_result(result);
@@ -79,7 +72,7 @@ static int report(const command *c, const uw_model *model, const uw_ndseq_option
             json_object_set_new(answer, "seed", json_count(options->seed));
         json_print(answer, diagnostics);
     } else {
-        print_ndseq_result(c, model, options, result, &saved);
+        print_ndseq_result(c, options, result, &saved);
     }
     print_diagnostics(diagnostics);
     free(saved.parallel);
@@ -102,11 +95,11 @@ static int judge_input(const command *c, const uw_model *model, const uw_trail *
                                 .timeout = c->timeout,
                                 .shown_steps = steps_to_show(c, USUAL_STEPS_SHOWN),
                                 .ignore_assertions = c->no_assert,
-                                .keep_going = keep_going};
+                                .keep_going = until_interrupted};
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_ndseq_result *result = uw_ndseq(model, &options, diagnostics);
-    int status = result ? report(c, model, &options, result, diagnostics) : reject(c, diagnostics);
+    int status = result ? report(c, &options, result, diagnostics) : reject(c, diagnostics);
     uw_ndseq_result_free(result);
     free(observe);
     free(unordered);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
-#include "heap.h"
+#include "cli/cli.h"
+#include "spin/spin.h"
 
 static command given;
 static char complaint[512];
@@ -45,27 +45,6 @@ static __attribute__((format(printf, 1, 2))) bool complain(const char *format, .
     vsnprintf(complaint, sizeof complaint, format, arguments);
     va_end(arguments);
     return false;
-}
-
-static bool find_choice(const char *choices, const char *word, unsigned *number) {
-    *number = 0;
-    for (const char *at = choices; *at; at += strspn(at, "|"), ++*number) {
-        size_t size = strcspn(at, "|");
-        if (size == strlen(word) && strncmp(at, word, size) == 0)
-            return true;
-        at += size;
-    }
-    return false;
-}
-
-bool is_among(const char *choices, const char *word) {
-    unsigned number = 0;
-    return find_choice(choices, word, &number);
-}
-
-unsigned choice_number(const char *choices, const char *word) {
-    unsigned number = 0;
-    return word && find_choice(choices, word, &number) ? number : 0;
 }
 
 const option *next_option(const verb *v, const option *o) {

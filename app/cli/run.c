@@ -3,10 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "heap.h"
+#include "cli/cli.h"
 
-enum { USUAL_STEPS_SHOWN = 40, TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20 };
+enum { TRAIL_STEPS_SHOWN = 1000, MOST_OUTPUT_KEPT = 256 << 20 };
 
 static struct {
     optional_count steps;
@@ -78,9 +77,8 @@ static void log_step(void *context, const uw_log_entry *entry) {
     putchar('\n');
 }
 
-static void print_result(const uw_run_options *options, const uw_run_result *result, const char *main_file,
-                         const char *trail_path) {
-    print_steps(result, main_file);
+static void print_result(const uw_run_options *options, const uw_run_result *result, const char *trail_path) {
+    print_steps(result);
     if (result->message) {
         print_failure(result);
         putchar('\n');
@@ -107,11 +105,7 @@ static void print_result(const uw_run_options *options, const uw_run_result *res
         print_fields(&result->globals);
         putchar('\n');
     }
-    if (trail_path) {
-        fputs("Replay it with: unweave run ", stdout);
-        put_shell_word(stdout, trail_path);
-        putchar('\n');
-    }
+    suggest("Replay it with: unweave run ", trail_path);
 }
 
 static json_t *result_as_json(const uw_run_options *options, const uw_run_result *result, const char *output,
@@ -139,14 +133,14 @@ static json_t *result_as_json(const uw_run_options *options, const uw_run_result
     return answer;
 }
 
-static int report(const command *c, const uw_model *model, const uw_run_options *options,
-                  const uw_run_result *result, const char *output, uw_diagnostics *diagnostics) {
+static int report(const command *c, const uw_run_options *options, const uw_run_result *result,
+                  const char *output, uw_diagnostics *diagnostics) {
     bool saves = result->trail && (c->trail || !options->trail);
     char *trail_path = saves ? save_trail(c, result->trail, diagnostics) : NULL;
     if (c->json)
         json_print(result_as_json(options, result, output, trail_path), diagnostics);
     else
-        print_result(options, result, uw_model_path(model), trail_path);
+        print_result(options, result, trail_path);
     print_diagnostics(diagnostics);
     bool lost_trail = saves && !trail_path;
     free(trail_path);
@@ -183,8 +177,7 @@ static int run_model(const command *c, const uw_model *model, const uw_trail *tr
         fputs(s.line_is_open ? "\n\n" : "\n", stdout);
     if (result && result->limit == UW_LIMIT_CANCELLED)
         result->limit = s.limit;
-    int status =
-        result ? report(c, model, &options, result, output.text, diagnostics) : reject(c, diagnostics);
+    int status = result ? report(c, &options, result, output.text, diagnostics) : reject(c, diagnostics);
     uw_run_result_free(result);
     free(output.text);
     json_decref(s.log);

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
-#include "heap.h"
+#include "cli/cli.h"
 
 static struct {
     bool assertions, forward, loose, no_self_parallel;
@@ -151,17 +150,18 @@ static bool read_lines(uint32_t *lines) {
     return true;
 }
 
-static int slice_file(const command *c, uw_diagnostics *diagnostics) {
+static int slice_input(const command *c, const uw_model *model, const uw_trail *none,
+                       uw_diagnostics *diagnostics) {
+    (void)none;
     uint32_t *lines = must_have(calloc(flags.lines.count + 1, sizeof *lines));
-    if (!read_lines(lines)) {
-        free(lines);
-        return reject_usage(c, "--at takes a line number, from 1");
-    }
-    uw_model *model = load_model(c, diagnostics);
-    int status = model ? slice_model(c, model, lines, diagnostics) : reject(c, diagnostics);
-    uw_model_free(model);
+    int status = read_lines(lines) ? slice_model(c, model, lines, diagnostics)
+                                   : reject_usage(c, "--at takes a line number, from 1");
     free(lines);
     return status;
+}
+
+static int slice_file(const command *c, uw_diagnostics *diagnostics) {
+    return with_program(c, slice_input, diagnostics);
 }
 
 const verb slice_verb = {

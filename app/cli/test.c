@@ -2,14 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "test_result.h"
+#include "answers/test.h"
+#include "cli/cli.h"
 #include "web/reports.h"
 
 #define STRATEGIES "auto|fidget|pasts|noise|pct|random"
 
-enum { USUAL_STEPS_SHOWN = 40, USUAL_SECONDS = 30 };
-
-static const double progress_delay = 0.5, progress_interval = 0.2;
+enum { USUAL_SECONDS = 30 };
 
 static struct {
     const char *strategy, *dot;
@@ -29,26 +28,21 @@ static const option own_options[] = {
     {"--coverage", NULL, FLAG, &flags.coverage,
      "list all that was not reached, and each write that a read saw", 0, 0},
     {"--dot", "PATH", TEXT, (void *)&flags.dot, "draw one run's visibility graph, for Graphviz", 0, 0},
-    {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, "do not count a deadlock as an error", 0, 0},
+    {"--no-deadlock", NULL, FLAG, &flags.no_deadlock, NO_DEADLOCK_HELP, 0, 0},
     {"--threads", "N", COUNT, &flags.threads,
      "run on N threads (default: every core); the findings are the same", 1, UW_MAX_THREADS},
-    {"--memory", "SIZE", SIZE, &flags.memory,
-     "stop at SIZE, such as 500M or 8G (default: most of what is free)", 0, 0},
+    {"--memory", "SIZE", SIZE, &flags.memory, MEMORY_HELP, 0, 0},
     {0}};
 
-static bool show_progress(void *context, const uw_test_progress *progress) {
-    double *shown_at = context;
-    if (progress->seconds > progress_delay && progress->seconds > *shown_at + progress_interval &&
-        is_terminal(stderr)) {
-        *shown_at = progress->seconds;
-        fputc('\r', stderr);
+static bool show_progress(void *line, const uw_test_progress *progress) {
+    if (begin_progress(line, progress->seconds)) {
         put_count(stderr, progress->runs, "run");
         fprintf(stderr, ", %" PRIu64 "/%" PRIu64 " branches, ", progress->coverage.branches_taken,
                 progress->coverage.branches);
         put_count(stderr, progress->coverage.pairs, "pair");
         fputs(", last new in run ", stderr);
         put_count(stderr, progress->coverage.last_growth, NULL);
-        fprintf(stderr, ", %.0f s\x1b[K", progress->seconds);
+        end_progress(line);
     }
     return !is_interrupted();
 }
@@ -77,14 +71,16 @@ static uw_test_options options_of(const command *c) {
                              .progress = show_progress};
 }
 
-static int test_model(const command *c, const uw_model *model, uw_diagnostics *diagnostics) {
-    double shown_at = 0;
+static int test_model(const command *c, const uw_model *model, const uw_trail *none,
+                      uw_diagnostics *diagnostics) {
+    (void)none;
+    progress_line line = {.is_wanted = is_terminal(stderr)};
     uw_test_options options = options_of(c);
-    options.context = &shown_at;
+    options.context = &line;
     print_diagnostics(diagnostics);
     catch_interrupts();
     uw_test_result *result = uw_test(model, &options, diagnostics);
-    fputs(shown_at > 0 ? "\r\x1b[K" : "", stderr);
+    clear_progress(&line);
     if (!result)
         return reject(c, diagnostics);
     const uw_run_result *failure = result->counterexample;
@@ -98,8 +94,7 @@ static int test_model(const command *c, const uw_model *model, uw_diagnostics *d
     if (c->json) {
         json_print(json_with_seed(result, why, trail_path, options.seed), diagnostics);
     } else if (!flags.dot || strcmp(flags.dot, "/dev/stdout") != 0) {
-        print_test_result(result,
-                          &(test_report){c->file, trail_path, flags.dot, why, options.seed, flags.coverage});
+        print_test_result(result, &(test_report){trail_path, flags.dot, why, options.seed, flags.coverage});
     }
     print_diagnostics(diagnostics);
     int status = !is_written && result->verdict == UW_OK ? STATUS_BAD_INPUT : status_of(result->verdict);
@@ -110,14 +105,9 @@ static int test_model(const command *c, const uw_model *model, uw_diagnostics *d
 }
 
 static int test_file(const command *c, uw_diagnostics *diagnostics) {
-    if (uw_is_trail_file(c->file))
-        return reject_usage(c, "this is a trail; 'unweave run' replays one, and 'test' takes a program");
     if (flags.dot && choice_number(STRATEGIES, flags.strategy) > UW_STRATEGY_PASTS)
         return reject_usage(c, "--dot draws a visibility graph, which only auto, fidget and pasts make");
-    uw_model *model = load_model(c, diagnostics);
-    int status = model ? test_model(c, model, diagnostics) : reject(c, diagnostics);
-    uw_model_free(model);
-    return status;
+    return with_program(c, test_model, diagnostics);
 }
 
 const verb test_verb = {

@@ -2,8 +2,7 @@
 #ifndef CONSOLE_H
 #define CONSOLE_H
 
-#include "cli/cli.h"
-#include "cli/heap.h"
+#include "common/common.h"
 
 enum { MOST_DISPLAYS = 16 };
 

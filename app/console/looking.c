@@ -2,14 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "answers/explanation.h"
 #include "console/console.h"
 
 enum {
     LINES_LISTED = 14,
     MOST_ENTRIES_SHOWN = 12,
-    USUAL_STEPS_SHOWN = 20,
+    USUAL_STEPS_TRACED = 20,
     MOST_WRITES_SHOWN = 1000,
-    STEPS_EXPLAINED = 200,
     MOST_CALLS_SHOWN = 100
 };
 
@@ -272,14 +272,14 @@ void obey_trace(console *c, const console_command *self, char *operands) {
     const uw_debug_stop *stop = uw_debug_status(c->debugger, c->diagnostics);
     uw_run_result run = {.has_cycle = stop && stop->run.has_cycle,
                          .cycle_start = stop ? stop->run.cycle_start : 0};
-    if (strcmp(operands, "all") == 0 || take_count(c, operands, USUAL_STEPS_SHOWN, &most))
+    if (strcmp(operands, "all") == 0 || take_count(c, operands, USUAL_STEPS_TRACED, &most))
         run.shown = uw_debug_steps(c->debugger, (size_t)most, &run.shown_count, c->diagnostics);
     run.steps = run.shown_count;
     run.has_cycle &= run.shown_count && run.shown->number == 0;
     if (run.shown && !run.shown_count)
         puts("No step has been made.");
     else if (run.shown)
-        print_steps(&run, uw_model_path(uw_debug_model(c->debugger)));
+        print_steps(&run);
 }
 
 /* ---- Questions ---- */
@@ -322,5 +322,5 @@ void obey_explain(console *c, const console_command *self, char *operands) {
     (void)self, (void)operands;
     const uw_explanation *e = uw_debug_explain(c->debugger, STEPS_EXPLAINED, c->diagnostics);
     if (e)
-        print_explanation(e, uw_model_path(uw_debug_model(c->debugger)));
+        print_explanation(e);
 }

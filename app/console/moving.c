@@ -202,9 +202,7 @@ void obey_save(console *c, const console_command *self, char *operands) {
         refuse(c, "usage: %s %s", self->name, self->operands);
     if (c->has_failed || !uw_debug_save(c->debugger, operands, whole, c->diagnostics))
         return;
-    fputs("Saved. Replay it with: unweave run ", stdout);
-    put_shell_word(stdout, operands);
-    putchar('\n');
+    suggest("Saved. Replay it with: unweave run ", operands);
 }
 
 void obey_reload(console *c, const console_command *self, char *operands) {

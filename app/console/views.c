@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "answers/ndseq.h"
 #include "console/console.h"
 
 static bool has_point(const uw_debugger *debugger, uint32_t number) {

@@ -2,8 +2,7 @@
 #ifndef SPIN_H
 #define SPIN_H
 
-#include "cli/cli.h"
-#include "cli/heap.h"
+#include "common/common.h"
 
 #define VERSION_LINE "unweave " UW_VERSION ", for the command lines of Spin Version 6.5.2"
 
@@ -39,6 +38,8 @@ typedef struct {
     spin_display display;
     pan_flags pan;
 } spin_request;
+
+extern const verb spin_verb;
 
 /* flags.c */
 extern const option spin_options[];

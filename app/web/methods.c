@@ -2,6 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "answers/check.h"
+#include "answers/ndseq.h"
+#include "answers/test.h"
 #include "web/web.h"
 
 enum { MOST_LISTED = 200, MOST_STEPS_COMPARED = 500, USUAL_TURNS = 2 };

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "answers/explanation.h"
 #include "web/web.h"
 
 enum { USUAL_STEPS = 2000, USUAL_STEPS_DRAWN = 500, MOST_STEPS = 100000, LONGEST_ANNOTATED = 500 };

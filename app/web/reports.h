@@ -2,7 +2,7 @@
 #ifndef REPORTS_H
 #define REPORTS_H
 
-#include "cli/cli.h"
+#include "common/common.h"
 
 static inline bool wants_reports(const command *c) {
     return c->html || c->svg;

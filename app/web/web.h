@@ -9,8 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "cli/cli.h"
-#include "cli/heap.h"
+#include "common/common.h"
 
 typedef struct {
     const char *name, *text;
