@@ -263,7 +263,11 @@ int reject_usage_about(const command *c, const char *word, const char *problem) 
 
 void free_command(void) {
     free((void *)given.files.items);
-    EACH_OPTION (o, given.verb)
-        if (o->kind == LIST)
+    EACH_OPTION (o, given.verb) {
+        if (o->kind == LIST) {
             free((void *)((word_list *)o->field)->items);
+            *(word_list *)o->field = (word_list){0};
+        }
+    }
+    given = (command){0};
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import STATUS, UNWEAVE, ProgramTest
 
 PASSES = "bit x; active proctype p() { x = 1 }"
-FAILS = "byte n; active [2] proctype p() { byte t = n; n = t + 1; assert(n == t + 1) }"
+FAILS = "byte n; active [2] proctype p() { byte t; t = n; n = t + 1; assert(n == t + 1) }"
 CHATTERS = 'active proctype p() { do :: printf("again\\n") od }'
 NOBODY = 65534
 
@@ -79,12 +79,12 @@ class Files(FaultTest):
                ("check pass.pml --junit old", 2), ("slice fail.pml --dot old", 2)]
 
     def test_a_limit_on_the_size_of_files(self):
-        self.save("old", "whole")
+        self.save("old", "<whole/>")
         for line, status in self.WRITERS:
             self.assert_fails(line, status, "old: .*File too large", preexec_fn=limited(resource.RLIMIT_FSIZE, 40))
 
     def test_a_read_only_folder(self):
-        self.save("old", "whole")
+        self.save("old", "<whole/>")
         how = {}
         if os.getuid() == 0:  # Root writes anywhere, and another user may not be able to reach the program.
             how = {"program": shutil.copy(UNWEAVE, self.folder), "user": NOBODY}

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Optional
 
 from scenarios import Scenario
-from trial import OLD, Bench, Outcome
+from trial import Bench, Outcome, old_content
 
 STATUS = {"ok": 0, "rejected": 2, "incomplete": 3}
 CAUSES = {"memory": r"out of memory|memory ran out|Cannot allocate memory|\"limit\": ?\"memory\"|server hung up",
@@ -56,7 +56,7 @@ def judge(bench: Bench, scenario: Scenario, kind: str, clean: Outcome, outcome: 
         return f"it left {outcome.left[0]}"
     if outcome.files.keys() - clean.files.keys() - set(scenario.words):
         return "it left a temporary file"
-    written = {name for name, content in outcome.files.items() if content != OLD}
+    written = {name for name, content in outcome.files.items() if content != old_content(name)}
     for name in written:
         if not is_whole(bench, scenario, name, outcome, clean.files.get(name, b"")):
             return f"{name} is not whole"

@@ -132,6 +132,11 @@ IN_ONE_FORM = [
     "ndseq @lost.par --method dynamic --runs 5 --seed 1 --json",
     "ndseq @sum.par --method static --json",
     "view @cross.pv --seed 1 --html out.html",
+    "spin -run @race.pml",
+    "spin -run -a -ltl bounded @live.pml",
+    "spin -n1 -p -g -l -s -r @mail.pml",
+    "spin -p -k @pml.uwt @race.pml",
+    "spin -f '[] a' -a @live.pml",
 ]
 
 SCENARIOS = [

@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 
 from scenarios import INPUTS, PREPARATIONS, Request, Scenario
 
-OLD = b"an older file\n"
 HUNG_UP = '{"error": "the server hung up"}\n'
 
 
@@ -29,6 +28,11 @@ class Outcome:
     left: list[str]
     calls: list[str] = field(compare=False)
     failed: list[str] = field(compare=False)
+
+
+def old_content(name: str) -> bytes:
+    """A report for CI replaces only a file of its own kind."""
+    return b"{}" if name.endswith(".sarif") else b"<older/>"
 
 
 def content(path: str) -> bytes:
@@ -77,7 +81,7 @@ class Bench:
         for entry in os.scandir(self.work):
             shutil.rmtree(entry) if entry.is_dir() else os.unlink(entry)
         for name in scenario.outputs:
-            (self.work / name).write_bytes(OLD)
+            (self.work / name).write_bytes(old_content(name))
         for name in scenario.copies:
             shutil.copy(self.inputs / name, self.work)
         typed, output, errors = self.streams

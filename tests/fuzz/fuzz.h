@@ -22,7 +22,7 @@ typedef struct {
 } fuzz_target;
 
 extern const fuzz_target promela_target, par_target, pv_target, ltl_target, schedule_target, trail_target,
-    checkpoint_target, console_target, dap_target, http_target;
+    checkpoint_target, console_target, dap_target, http_target, options_target;
 
 /* ---- targets.c ---- */
 

@@ -9,6 +9,7 @@
 #include <sys/time.h>
 
 #include "calls.h"
+#include "cli/cli.h"
 #include "fuzz.h"
 #include "web/routes.h"
 #include "web/web.h"

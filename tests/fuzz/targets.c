@@ -3,17 +3,9 @@
 
 #include "fuzz.h"
 
-const fuzz_target *const fuzz_targets[] = {&promela_target,
-                                           &par_target,
-                                           &pv_target,
-                                           &ltl_target,
-                                           &schedule_target,
-                                           &trail_target,
-                                           &checkpoint_target,
-                                           &console_target,
-                                           &dap_target,
-                                           &http_target,
-                                           NULL};
+const fuzz_target *const fuzz_targets[] = {
+    &promela_target,    &par_target,     &pv_target,  &ltl_target,  &schedule_target, &trail_target,
+    &checkpoint_target, &console_target, &dap_target, &http_target, &options_target,  NULL};
 
 const fuzz_target *fuzz_find_target(const char *name) {
     for (const fuzz_target *const *target = fuzz_targets; name && *target; target++)
