@@ -62,9 +62,10 @@ bool uw_buffer_grow(uw_budget *budget, void *items, size_t *capacity, size_t wan
     }
     char *old = NULL;
     memcpy(&old, items, sizeof old);
+    size_t kept = *capacity * size;
     if (old)
-        memcpy(new, old, *capacity * size);
-    memset(new + *capacity *size, 0, (larger - *capacity) * size);
+        memcpy(new, old, kept);
+    memset(new + kept, 0, larger * size - kept);
     uw_buffer_free(budget, items, capacity, size);
     memcpy(items, &new, sizeof new);
     *capacity = larger;

@@ -6,8 +6,8 @@
 
 /* Appends the file to `text`. Gives EFBIG once it has passed `most` bytes, so a device cannot hang it. */
 int uw_file_read(const char *path, size_t most, uw_text *text);
-/* Writes beside `path` and renames, so a failure leaves the old file whole. A device or pipe is written to.
- */
+/* Writes beside `path` and renames, so a failure leaves the old file whole. A device or a pipe is
+ * written to directly. */
 int uw_file_replace(const char *path, const void *bytes, size_t size);
 bool uw_file_is_regular(const char *path);
 bool uw_file_is_same(const char *a, const char *b);

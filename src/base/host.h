@@ -10,8 +10,8 @@ double uw_clock(void);
 /* So many seconds from now, for pthread_cond_timedwait. */
 struct timespec uw_deadline(double seconds);
 unsigned uw_core_count(void);
-/* Bytes that can be taken without swapping, or passing a cgroup's limit. `root` comes before /proc and /sys.
- */
+/* Bytes that can be taken without swapping, or passing a cgroup's limit. `root` is the folder that holds
+ * proc/ and sys/. */
 uint64_t uw_machine_memory(const char *root);
 /* That, within this process's ulimits. */
 uint64_t uw_free_memory(void);

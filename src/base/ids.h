@@ -6,6 +6,8 @@
 
 #define UW_NONE UINT32_MAX
 
+typedef UW_LIST(uint32_t) uw_id_list;
+
 /* An array of UW_NONE. */
 uint32_t *uw_new_unset(uw_arena *arena, uint32_t count);
 /* Into ascending order. With a count of 0, `ids` may be NULL. */

@@ -41,8 +41,8 @@ struct uw_source {
 
 typedef UW_LIST(uw_source *) uw_source_list;
 
-/* Takes UTF-8, UTF-16, and Windows-1252 or Latin-1; and any kind of line end. It
- * copies its input, and leaves characters that have no width out of the text. */
+/* Takes UTF-8, UTF-16, and Windows-1252 or Latin-1; and any kind of line end. It copies its input, and
+ * leaves characters that have no width out of the text. */
 uw_source *uw_source_new(uw_arena *arena, const char *path, const char *bytes, size_t size);
 
 /* The length of the valid UTF-8 character that starts the `size` bytes, or 0. */

@@ -8,14 +8,10 @@ uw_cursor uw_cursor_new(uw_model *model, uw_diagnostics *diagnostics) {
     return (uw_cursor){.model = model, .arena = &model->arena, .diagnostics = diagnostics};
 }
 
-uw_token_list uw_tokens_open_for(uw_arena *arena, uint32_t count) {
+uw_token_list uw_tokens_open(uw_arena *arena, uint32_t count) {
     uw_token_list tokens = {UW_NEW_ARRAY(arena, uw_token, count + 2), 1, count + 2};
     tokens.items[0] = nothing;
     return tokens;
-}
-
-uw_token_list uw_tokens_open(uw_arena *arena) {
-    return uw_tokens_open_for(arena, 0);
 }
 
 const uw_token *uw_tokens_close(uw_arena *arena, uw_token_list *tokens, uw_position end) {
@@ -24,9 +20,16 @@ const uw_token *uw_tokens_close(uw_arena *arena, uw_token_list *tokens, uw_posit
     return tokens->items + 1;
 }
 
+const uw_token *uw_tokens_guard(uw_arena *arena, uw_token_list tokens, uw_position end) {
+    uw_token_list copy = uw_tokens_open(arena, tokens.count);
+    UW_EACH (token, tokens)
+        UW_PUSH(arena, copy, *token);
+    return uw_tokens_close(arena, &copy, end);
+}
+
 const uw_token *uw_scan_all(uw_cursor *cursor, const uw_lexicon *lexicon, const uw_source *source) {
     uw_scanner scanner = {cursor->arena, lexicon, source, 0};
-    uw_token_list tokens = uw_tokens_open(cursor->arena);
+    uw_token_list tokens = uw_tokens_open(cursor->arena, 0);
     for (;;) {
         uw_token token = uw_scan(&scanner);
         if (token.kind == UW_TOKEN_END)
@@ -150,6 +153,12 @@ void uw_complain(uw_cursor *cursor, uw_position at, const char *format, ...) {
     uw_vreport(cursor->diagnostics, UW_ERROR, at, format, arguments);
     va_end(arguments);
     stop_if_enough(cursor);
+}
+
+void uw_complain_of_arguments(uw_cursor *cursor, uw_position at, const char *what, const char *name,
+                              uint32_t wanted, uint32_t given) {
+    uw_complain(cursor, at, "%s'%s' takes %" PRIu32 " argument%s, not %" PRIu32, what, name, wanted,
+                wanted == 1 ? "" : "s", given);
 }
 
 _Noreturn void uw_refuse(uw_cursor *cursor, uw_position at, const char *format, ...) {

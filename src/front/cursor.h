@@ -25,10 +25,12 @@ typedef struct {
 } uw_cursor;
 
 uw_cursor uw_cursor_new(uw_model *model, uw_diagnostics *diagnostics);
-/* An empty token list with its leading guard, and the guard at its end. */
-uw_token_list uw_tokens_open(uw_arena *arena);
-uw_token_list uw_tokens_open_for(uw_arena *arena, uint32_t count);
+/* A list that holds only its leading guard, with room for `count` tokens. It can grow past that. */
+uw_token_list uw_tokens_open(uw_arena *arena, uint32_t count);
+/* Adds the guard at its end, and returns its first token. */
 const uw_token *uw_tokens_close(uw_arena *arena, uw_token_list *tokens, uw_position end);
+/* A copy of the tokens, between those guards. */
+const uw_token *uw_tokens_guard(uw_arena *arena, uw_token_list tokens, uw_position end);
 
 /* All the tokens of a text, between those guards. */
 const uw_token *uw_scan_all(uw_cursor *cursor, const uw_lexicon *lexicon, const uw_source *source);
@@ -53,6 +55,9 @@ void uw_expected(uw_cursor *cursor, const char *what);
 void uw_syntax_error(uw_cursor *cursor, const char *format, ...) UW_PRINTF(2);
 /* An error that does not upset the parse. It is dropped while the cursor is lost. */
 void uw_complain(uw_cursor *cursor, uw_position at, const char *format, ...) UW_PRINTF(3);
+/* "WHAT'NAME' takes 2 arguments, not 3"; `what` is such as "the macro ", or "". */
+void uw_complain_of_arguments(uw_cursor *cursor, uw_position at, const char *what, const char *name,
+                              uint32_t wanted, uint32_t given);
 /* An error for input past a limit. It ends the load. */
 _Noreturn void uw_refuse(uw_cursor *cursor, uw_position at, const char *format, ...) UW_PRINTF(3);
 

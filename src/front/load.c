@@ -74,8 +74,7 @@ uw_source *uw_add_included_file(uw_model *model, const char *path, const char **
     else if (!S_ISREG(status.st_mode))
         *problem = S_ISDIR(status.st_mode) ? "it is a folder, not a regular file"
                                            : "it is a device or a pipe, not a regular file";
-    else if (status.st_size ==
-             0) /* The kernel's own files say so too, and reading some of them never ends. */
+    else if (!status.st_size) /* The kernel's own files say so too, and reading some of them never ends. */
         return add_source(model, path, "", 0, problem);
     else
         return read_source(model, path, (uint64_t)status.st_size, problem);

@@ -66,7 +66,7 @@ static void include(solver *s, uint64_t *set, const uint64_t *more) {
 /* `set` has come within reach of processes that may be older than its channels' own. */
 static void let_escape(solver *s, uint64_t *set) {
     bool goes_stale = false;
-    EACH_MEMBER(id, &s->aliases, set) {
+    EACH_MEMBER (id, &s->aliases, set) {
         uw_channel_site *site = &s->aliases.sites.items[id];
         const uw_unit *owner = site->region->variable->owner;
         site->escapes = owner != NULL;
@@ -128,9 +128,9 @@ static void pass_message(solver *s, const uw_expr *channel, uw_expr_list argumen
     UW_EACH (argument, arguments)
         examine(s, *argument, !sorts);
     memcpy(s->channels, value_of(s, channel), s->aliases.words * sizeof *s->channels);
-    EACH_MEMBER(site, &s->aliases, s->channels)
-    for (uint32_t i = 0; i < arguments.count && i < s->aliases.sites.items[site].fields; i++)
-        pass_field(s, s->fields[site][i], arguments.items[i], sends);
+    EACH_MEMBER (site, &s->aliases, s->channels)
+        for (uint32_t i = 0; i < arguments.count && i < s->aliases.sites.items[site].fields; i++)
+            pass_field(s, s->fields[site][i], arguments.items[i], sends);
 }
 
 /* Follows the channels that an expression passes on, and notices any that it treats as a number. */
@@ -300,7 +300,7 @@ uw_id_list uw_sites_of(uw_arena *arena, const uw_aliases *aliases, const uw_expr
         insert(set, 0);
     else
         gather(aliases, channel, set);
-    EACH_MEMBER(site, aliases, set)
-    UW_PUSH(arena, sites, site);
+    EACH_MEMBER (site, aliases, set)
+        UW_PUSH(arena, sites, site);
     return sites;
 }

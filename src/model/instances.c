@@ -1,6 +1,6 @@
 #include "model/instances.h"
 
-#include "model/regions.h"
+#include "base/ids.h"
 
 typedef struct {
     const uw_unit *child;
@@ -15,7 +15,6 @@ typedef struct {
     start_list *starts;   /* by unit */
     bool *jumps_back;     /* by unit */
     uint32_t labels_seen; /* labels are numbered in the order of the text */
-    uint32_t *leaders;    /* by unit: a union-find forest of crowds */
 } counter;
 
 static bool is_spawn(const uw_expr *part, void *context) {
@@ -68,29 +67,16 @@ static void add_instances(const counter *c, uw_instances *units, uw_id_list arri
     }
 }
 
-static uint32_t leader(const counter *c, uint32_t id) {
-    while (c->leaders[id] != id)
-        id = c->leaders[id] = c->leaders[c->leaders[id]];
-    return id;
-}
-
-static void unite(const counter *c, uint32_t a, uint32_t b) {
-    a = leader(c, a);
-    c->leaders[a] = leader(c, b);
-}
-
 /* The branches of an outermost par, and all that they start or call, are one crowd. */
-static void find_crowds(counter *c, const uw_model *model, uw_instances *units) {
+static void find_crowds(const counter *c, const uw_model *model, uw_instances *units) {
     uw_id_list waiting = {0};
-    c->leaders = UW_NEW_ARRAY(c->arena, uint32_t, model->units.count);
-    for (uint32_t id = 0; id < model->units.count; id++)
-        c->leaders[id] = id;
+    uint32_t *crowds = uw_new_sets(c->arena, model->units.count);
     UW_EACH (unit, model->units) {
         UW_EACH (s, c->starts[(*unit)->id])
             if (s->sibling)
-                unite(c, s->child->id, s->sibling->id);
+                uw_unite(crowds, s->child->id, s->sibling->id);
         if (model->named_by_pid)
-            unite(c, (*unit)->id, 0);
+            uw_unite(crowds, (*unit)->id, 0);
         if (model->named_by_pid || (*unit)->kind == UW_UNIT_BRANCH)
             UW_PUSH(c->arena, waiting, (*unit)->id);
     }
@@ -100,12 +86,12 @@ static void find_crowds(counter *c, const uw_model *model, uw_instances *units) 
             continue;
         units[id].crowd = 1;
         UW_EACH (s, c->starts[id]) {
-            unite(c, s->child->id, id);
+            uw_unite(crowds, s->child->id, id);
             UW_PUSH(c->arena, waiting, s->child->id);
         }
     }
     for (uint32_t id = 0; id < model->units.count; id++)
-        units[id].crowd *= leader(c, id) + 1;
+        units[id].crowd *= uw_leader(crowds, id) + 1;
 }
 
 const uw_instances *uw_count_instances(uw_arena *arena, const uw_model *model) {

@@ -28,6 +28,13 @@ uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *
     return variable;
 }
 
+uw_variable *uw_model_add_internal(uw_model *model, uw_unit *owner, const char *name, uw_position at,
+                                   const uw_type *type) {
+    uw_variable *variable = uw_model_add_variable(model, owner, name, at, type);
+    variable->internal = true;
+    return variable;
+}
+
 uw_variable *uw_model_add_lock(uw_model *model, const char *name, uw_position at, int64_t count) {
     uw_type *type = uw_scalar_type(&model->arena, "semaphore", 32, true);
     type->role = UW_ROLE_LOCK;
@@ -62,6 +69,27 @@ const uw_action *uw_edge_action(const uw_edge *edge) {
 
 bool uw_point_is_silent(const uw_point *point) {
     return point->options.count && point->options.items[0].edge->silent;
+}
+
+void uw_each_edge_expr(const uw_edge *edge, uw_expr_visitor *visit, void *context) {
+    if (edge->guard)
+        visit(context, edge->guard);
+    UW_EACH (action, edge->actions) {
+        const uw_expr *parts[] = {action->target, action->value, action->limit};
+        for (size_t i = 0; i < UW_COUNT(parts); i++)
+            if (parts[i])
+                visit(context, parts[i]);
+        UW_EACH (argument, action->arguments)
+            visit(context, *argument);
+    }
+}
+
+void uw_each_initial_expr(const uw_variable *variable, uw_expr_visitor *visit, void *context) {
+    UW_EACH (value, variable->initial)
+        visit(context, *value);
+    if (variable->type->has_defaults && !variable->is_parameter)
+        UW_EACH (field, uw_element_type(variable->type)->fields)
+            uw_each_initial_expr(*field, visit, context);
 }
 
 bool uw_model_is_skeleton(const uw_model *model) {

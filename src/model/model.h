@@ -142,6 +142,9 @@ struct uw_model {
 uw_unit *uw_model_add_unit(uw_model *model, uw_unit_kind kind, const char *name, uw_position at);
 uw_variable *uw_model_add_variable(uw_model *model, uw_unit *owner, const char *name, uw_position at,
                                    const uw_type *type);
+/* One that the user did not declare, and is never shown. */
+uw_variable *uw_model_add_internal(uw_model *model, uw_unit *owner, const char *name, uw_position at,
+                                   const uw_type *type);
 /* A global lock of capacity 1, or with `count` above 0 an array of them. NULL if that is too large. */
 uw_variable *uw_model_add_lock(uw_model *model, const char *name, uw_position at, int64_t count);
 uw_point *uw_model_add_point(uw_model *model, uw_unit *unit);
@@ -154,5 +157,12 @@ static inline bool uw_is_call(const uw_unit *unit) {
 /* The edge's first action, or one that does nothing. */
 const uw_action *uw_edge_action(const uw_edge *edge);
 bool uw_point_is_silent(const uw_point *point);
+
+typedef void uw_expr_visitor(void *context, const uw_expr *expr);
+
+/* These visit whole expressions, not their parts. */
+void uw_each_edge_expr(const uw_edge *edge, uw_expr_visitor *visit, void *context);
+/* Its own initial values, and those of its fields. */
+void uw_each_initial_expr(const uw_variable *variable, uw_expr_visitor *visit, void *context);
 
 #endif

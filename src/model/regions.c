@@ -61,27 +61,6 @@ static int compare_regions(const void *one, const void *other) {
     return (a->element > b->element) - (a->element < b->element);
 }
 
-void uw_each_edge_expr(const uw_edge *edge, uw_expr_visitor *visit, void *context) {
-    if (edge->guard)
-        visit(context, edge->guard);
-    UW_EACH (action, edge->actions) {
-        const uw_expr *parts[] = {action->target, action->value, action->limit};
-        for (size_t i = 0; i < UW_COUNT(parts); i++)
-            if (parts[i])
-                visit(context, parts[i]);
-        UW_EACH (argument, action->arguments)
-            visit(context, *argument);
-    }
-}
-
-void uw_each_initial_expr(const uw_variable *variable, uw_expr_visitor *visit, void *context) {
-    UW_EACH (value, variable->initial)
-        visit(context, *value);
-    if (variable->type->has_defaults && !variable->is_parameter)
-        UW_EACH (field, uw_element_type(variable->type)->fields)
-            uw_each_initial_expr(*field, visit, context);
-}
-
 static void note_all_places(finder *f, const uw_model *model) {
     UW_EACH (edge, model->edges)
         uw_each_edge_expr(*edge, note_places, f);

@@ -5,9 +5,8 @@
 #ifndef UW_REGIONS_H
 #define UW_REGIONS_H
 
+#include "base/ids.h"
 #include "model/model.h"
-
-typedef UW_LIST(uint32_t) uw_id_list;
 
 enum { UW_OTHER_ELEMENTS = -1 };
 
@@ -35,12 +34,5 @@ uw_id_range uw_regions_of(const uw_regions *regions, const uw_expr *place, bool 
 const uw_variable *uw_region_declarer(const uw_variable_region *region);
 /* "a[2].f", or "a[].f". */
 const char *uw_region_name(uw_arena *arena, const uw_variable_region *region);
-
-typedef void uw_expr_visitor(void *context, const uw_expr *expr);
-
-/* These visit whole expressions, not their parts. */
-void uw_each_edge_expr(const uw_edge *edge, uw_expr_visitor *visit, void *context);
-/* Its own initial values, and those of its fields. */
-void uw_each_initial_expr(const uw_variable *variable, uw_expr_visitor *visit, void *context);
 
 #endif

@@ -123,8 +123,8 @@ struct uw_node {
 
 uw_node *uw_node_new(uw_arena *arena, uw_node_kind kind, uw_position at);
 
-/* The braces of a UW_NODE_SHORTHAND, which stand last but one in its loop's first option. NULL for a select.
- */
+/* The braces of a UW_NODE_SHORTHAND, which stand last but one in its loop's first option; or NULL, for a
+ * select. */
 static inline uw_node *uw_shorthand_body(const uw_node *shorthand) {
     UW_EACH (part, shorthand->children)
         if ((*part)->kind == UW_NODE_REPETITION)

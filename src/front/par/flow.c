@@ -69,9 +69,7 @@ static uw_expr *place_of(builder b, const uw_variable *variable) {
 }
 
 static const uw_variable *add_internal(builder b, const char *name, const uw_type *type) {
-    uw_variable *variable = uw_model_add_variable(b.model, b.unit, name, b.unit->at, type);
-    variable->internal = true;
-    return variable;
+    return uw_model_add_internal(b.model, b.unit, name, b.unit->at, type);
 }
 
 static uw_expr *children(builder b) {

@@ -197,6 +197,10 @@ static void name_construct(parser *p, uw_node *node) {
         uw_names_set(c->arena, &p->identifiers, node->identifier, node);
 }
 
+static void refuse_index(uw_cursor *c, const uw_token *name) {
+    uw_syntax_error(c, "'%s' is not an array; declare it first, as in 'array %s[4]'", name->text, name->text);
+}
+
 /* [ "[" [ number { "," number } ] "]" ] */
 static void skip_stack(parser *p) {
     uw_cursor *c = &p->cursor;
@@ -207,8 +211,7 @@ static void skip_stack(parser *p) {
             after++;
         if (!uw_token_is(after, "]") && before->kind == UW_TOKEN_NAME &&
             !uw_is_one_of(before->text, keywords))
-            uw_syntax_error(c, "'%s' is not an array; declare it first, as in 'array %s[4]'", before->text,
-                            before->text);
+            refuse_index(c, before);
         else
             c->at = after;
         uw_expect(c, "]");
@@ -330,7 +333,7 @@ static uw_node *parse_declaration(parser *p) {
 }
 
 /* removal = "remove" ["var"] name "=" expr | "remove" ["proc"] [id] name [ "is" program ] "end"
- * The node's `implied` is false, and it has a child if it removes a procedure. */
+ * The node has a child if it removes a procedure. */
 static uw_node *parse_removal(parser *p) {
     uw_cursor *c = &p->cursor;
     uw_node *node = new_node(p, UW_NODE_REMOVAL);
@@ -502,8 +505,7 @@ static void explain_missing_assignment(uw_cursor *c, const uw_token *name) {
     for (const char *const *word = keywords; *word; word++)
         uw_suggest(&suggestion, *word);
     if (uw_sees(c, "[")) {
-        uw_syntax_error(c, "'%s' is not an array; declare it first, as in 'array %s[4]'", name->text,
-                        name->text);
+        refuse_index(c, name);
     } else if (suggestion.best && !c->lost && c->at == name + 1) {
         c->at = name;
         uw_syntax_error(c, "'%s' starts no statement%s", name->text,

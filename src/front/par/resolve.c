@@ -269,8 +269,8 @@ static void resolve_call(resolver *r, uw_node *node, const scope *from) {
         uint32_t wanted = procedure->action.arguments.count;
         node->unit = procedure->unit;
         if (node->action.arguments.count != wanted)
-            uw_complain(r->cursor, node->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, node->name,
-                        wanted, wanted == 1 ? "" : "s", node->action.arguments.count);
+            uw_complain_of_arguments(r->cursor, node->at, "", node->name, wanted,
+                                     node->action.arguments.count);
         return;
     }
     for (const scope *s = from; s; s = s->outer)
@@ -324,8 +324,7 @@ static void resolve_deterministic(resolver *r, uw_node *node, context around) {
         number == 1 ? "deterministic" : uw_format(&model->arena, "deterministic:%" PRIu32, number);
     UW_PUSH(&model->arena, model->properties,
             (uw_property){.kind = UW_PROPERTY_DETERMINISTIC, .name = name, .at = node->at, .block = node});
-    node->variable = uw_model_add_variable(model, around.unit, "entry", node->at, r->integer);
-    node->variable->internal = true;
+    node->variable = uw_model_add_internal(model, around.unit, "entry", node->at, r->integer);
     if (node->condition)
         resolve_value(r, node->condition, around.scope, PRIMES);
     resolve(r, node->children.items[0], around);

@@ -65,11 +65,8 @@ bool uw_condition_holds(uw_preprocessor *pp, uw_token_list line, uw_position dir
     pp->in_condition = true;
     uw_token_list expanded = uw_expand_list(pp, line);
     pp->in_condition = false;
-    uw_token_list tokens = uw_tokens_open_for(cursor.arena, expanded.count);
-    UW_EACH (token, expanded)
-        UW_PUSH(cursor.arena, tokens, *token);
     cursor.at =
-        uw_tokens_close(cursor.arena, &tokens, line.count ? line.items[line.count - 1].at : directive);
+        uw_tokens_guard(cursor.arena, expanded, line.count ? line.items[line.count - 1].at : directive);
     const uw_expr *expr = parse_conditional(&cursor);
     if (uw_peek(&cursor)->kind != UW_TOKEN_END)
         uw_expected(&cursor, "an operator or the end of the line");

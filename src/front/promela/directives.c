@@ -211,7 +211,7 @@ const uw_token *uw_preprocess(uw_model *model, bool sealed, uw_names *macros, uw
         define_from_option(&pp, *option);
     open_source(&pp, model->inputs.sources.items[0]);
 
-    uw_token_list tokens = uw_tokens_open(arena);
+    uw_token_list tokens = uw_tokens_open(arena, 0);
     uw_position previous = {0};
     for (;;) {
         uw_token token = uw_read_expanded(&pp);
@@ -248,8 +248,5 @@ const uw_token *uw_preprocess_line(uw_cursor cursor, uw_names macros, const uw_s
     }
     uw_token end;
     uw_token_list line = uw_expand_list(&pp, scan_line(&pp, source, &end));
-    uw_token_list tokens = uw_tokens_open_for(cursor.arena, line.count);
-    UW_EACH (expanded, line)
-        UW_PUSH(cursor.arena, tokens, *expanded);
-    return uw_tokens_close(cursor.arena, &tokens, end.at);
+    return uw_tokens_guard(cursor.arena, line, end.at);
 }

@@ -5,7 +5,6 @@
 #include <assert.h>
 
 #include "front/promela/parser.h"
-#include "model/regions.h"
 
 typedef enum { STEP, JUMP, CHOICE, END } element_kind;
 

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "front/promela/parser.h"
 
 typedef UW_LIST(uw_phrase) argument_list;
@@ -118,7 +116,7 @@ static void substitute(uw_parser *p, uw_spelling *spelling, argument_list argume
     uw_arena *arena = p->cursor.arena;
     const uw_inline *definition = spelling->definition;
     const uw_token **origins = UW_NEW_ARRAY(arena, const uw_token *, count);
-    uw_token_list tokens = uw_tokens_open_for(arena, count);
+    uw_token_list tokens = uw_tokens_open(arena, count);
     for (const uw_token *token = definition->body; token < definition->end; token++) {
         uw_phrase given = replacement(definition, arguments, token);
         for (const uw_token *part = given.first; part < given.end; part++) {
@@ -158,9 +156,8 @@ uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *fir
         return node;
     }
     if (arguments.count != definition->parameters.names.count) {
-        uw_complain(c, node->at, "the inline '%s' takes %" PRIu32 " argument%s, not %" PRIu32, name->text,
-                    definition->parameters.names.count, definition->parameters.names.count == 1 ? "" : "s",
-                    arguments.count);
+        uw_complain_of_arguments(c, node->at, "the inline ", name->text, definition->parameters.names.count,
+                                 arguments.count);
         return node;
     }
     uw_inline_call *call = UW_NEW(c->arena, uw_inline_call);

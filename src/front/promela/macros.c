@@ -159,8 +159,7 @@ static void check_argument_count(uw_preprocessor *pp, const uw_macro *macro, con
         return;
     if (given != wanted && !(macro->variadic && given + 1 == wanted)) {
         refuse_bad_token(pp, *arguments);
-        uw_complain(&pp->cursor, name->at, "the macro '%s' takes %" PRIu32 " argument%s, not %" PRIu32,
-                    macro->name, wanted, wanted == 1 ? "" : "s", given);
+        uw_complain_of_arguments(&pp->cursor, name->at, "the macro ", macro->name, wanted, given);
     }
     while (arguments->count < wanted) {
         uw_count_token(pp, name);

@@ -4,14 +4,11 @@
 #include "front/promela/preprocessor.h"
 
 static void resolve_label(uw_parser *p, const uw_remote_label *remote) {
-    const uw_label_list *namesakes = uw_names_get(&remote->proctype->labels, remote->expr->name);
-    const uw_label *label = namesakes ? namesakes->items[namesakes->count - 1] : NULL;
+    const uw_label *label = uw_find_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
     if (label && label->point)
         remote->expr->point = label->point;
-    else
-        uw_complain(&p->cursor, remote->expr->at,
-                    label ? "no process ever stands at '%s'" : "there is no label '%s' there",
-                    remote->expr->name);
+    else if (label)
+        uw_complain(&p->cursor, remote->expr->at, "no process ever stands at '%s'", label->name);
 }
 
 const uw_expr *uw_parse_promela_query(uw_cursor cursor, const uw_unit *unit, const uw_source *source) {

@@ -267,8 +267,7 @@ static void resolve_spawn(uw_parser *p, uw_expr *run) {
     if (has_errors || run->arguments.count == run->unit->parameters.count)
         return;
     if (given != wanted)
-        uw_complain(c, run->at, "'%s' takes %" PRIu32 " argument%s, not %" PRIu32, run->name, wanted,
-                    wanted == 1 ? "" : "s", given);
+        uw_complain_of_arguments(c, run->at, "", run->name, wanted, given);
     else
         uw_complain(c, run->at, "the structures among these arguments do not fit the parameters of '%s'",
                     run->name);

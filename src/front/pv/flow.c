@@ -27,9 +27,7 @@ static uw_expr *compare(const builder *b, uw_expr_kind kind, const uw_variable *
 }
 
 static const uw_variable *add_internal(const builder *b, uw_unit *unit, const char *name) {
-    uw_variable *variable = uw_model_add_variable(b->model, unit, name, unit->at, b->counter);
-    variable->internal = true;
-    return variable;
+    return uw_model_add_internal(b->model, unit, name, unit->at, b->counter);
 }
 
 static void add_step(const builder *b, uw_point *from, const uw_pv_place *step) {
