@@ -95,7 +95,7 @@ LIMITS = {
 }
 LARGE_LIMITS = {
     "file.pml": (32 * MB, lambda n: sized(init("skip"), n), "larger than 32 MB"),
-    "tokens.pml": (3999976, lambda n: init("skip" + ";" * n), "more than 4000000 tokens"),
+    "tokens.pml": (3999979, lambda n: init("skip" + ";" * n), "more than 4000000 tokens"),
     "tokens.par": (3999992, lambda n: par("x = 1" + ";" * (n - 1)), "more than 4000000 tokens"),
     "variable.pml": (16 * MB, lambda n: init("b[9]++", f"byte b[{n}]"), "larger than 16 MB"),
     "globals.pml": (16 * MB - 12, lambda n: init("b[9] = c[9]", f"byte b[{n}], c[{16 * MB}]"), "more than 32 MB"),
