@@ -206,6 +206,11 @@ class Input(ProgramTest):
         self.assertEqual(ours["verdict"], "ok")
         self.assertEqual((ours["output"], ours["steps"]), (theirs["output"], theirs["steps"]))
 
+    def test_a_number_that_c_would_make_unsigned_is_refused(self):
+        text = "#if $ > 0\ninit { assert(false) }\n#else\ninit { skip }\n#endif"
+        self.assertEqual(self.check(text.replace("$", "0x7fffffffffffffff"))["verdict"], "assertion")
+        self.assertIn("too large", self.errors(text.replace("$", "0x8000000000000000"))[0]["message"])
+
     def test_defines_and_include_folders(self):
         self.save("inc/n.h", "#define M (N + FLAG)")
         self.assertEqual(

@@ -170,6 +170,21 @@ class Semantics(ProgramTest):
                 with self.subTest(title):
                     self.assertEqual(self.check(text, name=name)["verdict"], verdict)
 
+    def test_a_deterministic_block_is_not_lost_with_a_body_that_takes_no_step(self):
+        for text, words in [("for (i in 1..2) { deterministic { $ } assert (i == 1) }", []),
+                            ("par-for (i in 1..2) { deterministic { $ } assert (i == 1) }", []),
+                            ("par { deterministic { $ } assert (x == 0) } { x = 1 }", ["--sequential"])]:
+            with self.subTest(text):
+                empty, mended = (self.check(text.replace("$", body), *words, name="m.par")
+                                 for body in ("skip", "assert true"))
+                self.assertIn("cannot be checked", empty["errors"][0]["message"])
+                self.assertEqual(mended["verdict"], "nondeterministic")
+
+    def test_run_is_refused_in_the_target_of_a_statement(self):
+        for statement in ("get_priority(run p()) = 3", "p[run p()]:c!1"):
+            answer = self.check(f"proctype p() {{ chan c = [1] of {{ bit }}; c?1 }} init {{ {statement} }}")
+            self.assertIn("'run' cannot be used here", answer["errors"][0]["message"])
+
     def test_a_hidden_variable_that_must_be_kept_draws_a_warning(self):
         self.assertIn(
             "is kept in the state", self.check("hidden byte h; init { h = 1; assert(h) }")["warnings"][0]["message"]

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     uw_model *model;
     uw_arena *arena;
+    uw_cursor *cursor; /* for its errors */
     const uw_type *integer, *counter;
     uw_unit *unit;
     bool in_atomic;
@@ -86,10 +87,18 @@ static void assign(builder b, uw_edge *edge, uw_expr *target, uw_expr *value) {
     UW_PUSH(b.arena, edge->actions, (uw_action){.kind = UW_DO_ASSIGN, .target = target, .value = value});
 }
 
+/* What lies on the way through statements that take no step. */
+typedef struct {
+    bool continues;
+    const uw_node *block; /* a deterministic one */
+} passage;
+
 /* Whether running it can involve no step at all. Without a step there is no branch, so then it never does. */
-static bool takes_no_step(const uw_node *node, bool *continues) {
+static bool takes_no_step(const uw_node *node, passage *way) {
+    if (node->kind == UW_NODE_DETERMINISTIC)
+        way->block = node;
     switch (node->kind) {
-    case UW_NODE_CONTINUE: *continues = true; return true;
+    case UW_NODE_CONTINUE: way->continues = true; return true;
     case UW_NODE_SKIP: return true;
     case UW_NODE_DECLARATION: return node->action.kind == UW_DO_NOTHING;
     case UW_NODE_SEQUENCE:
@@ -98,11 +107,25 @@ static bool takes_no_step(const uw_node *node, bool *continues) {
     case UW_NODE_PARALLEL:
     case UW_NODE_DETERMINISTIC:
         UW_EACH (child, node->children)
-            if (!*continues && !takes_no_step(*child, continues))
+            if (!way->continues && !takes_no_step(*child, way))
                 return false;
         return true;
     default: return false;
     }
+}
+
+/* A loop's body, or a branch that runs in its turn, is left out if it takes no step. That must not lose a
+ * deterministic block, which would then hold for want of a run. */
+static bool is_left_out(builder b, const uw_node *body, const char *what) {
+    passage way = {0};
+    if (!takes_no_step(body, &way))
+        return false;
+    if (way.block)
+        uw_complain(b.cursor, way.block->at,
+                    "this block cannot be checked, since nothing in its %s takes a step; give it a statement "
+                    "such as 'assert true'",
+                    what);
+    return true;
 }
 
 /* ---- Statements ---- */
@@ -200,7 +223,7 @@ static destination wake_in_any_order(builder b, const uw_node *node, const uw_un
 static destination lower_in_turns(builder b, const uw_node *node, destination next) {
     uw_edge starts = {0};
     for (uint32_t i = node->children.count; i-- > 0;)
-        if (!takes_no_step(node->children.items[i], &(bool){false}))
+        if (!is_left_out(b, node->children.items[i], "branch"))
             UW_PUSH(b.arena, starts.actions,
                     (uw_action){.kind = UW_DO_START_EACH,
                                 .unit = node->children.items[i]->unit,
@@ -266,8 +289,7 @@ static void count_through(builder b, uw_point *start, const uw_node *node, desti
 
 static destination lower_range_loop(builder b, const uw_node *node, destination next) {
     uw_point *start = new_point(b);
-    bool continues = false;
-    if (takes_no_step(node->children.items[0], &continues)) {
+    if (is_left_out(b, node->children.items[0], "loop")) {
         uw_edge *bounds = add_step(b, start, node, next);
         UW_PUSH(b.arena, bounds->actions, (uw_action){.kind = UW_DO_EVALUATE, .value = node->action.value});
         UW_PUSH(b.arena, bounds->actions, (uw_action){.kind = UW_DO_EVALUATE, .value = node->action.limit});
@@ -335,11 +357,16 @@ static destination lower(builder b, const uw_node *node, destination next) {
     }
 }
 
-void uw_par_build_graphs(uw_model *model, const uw_type *integer) {
+void uw_par_build_graphs(uw_cursor *cursor, const uw_type *integer) {
+    uw_model *model = cursor->model;
     const uw_type *counter = uw_scalar_type(&model->arena, "count", 32, true);
     UW_EACH (unit, model->units) {
-        builder b = {
-            .model = model, .arena = &model->arena, .integer = integer, .counter = counter, .unit = *unit};
+        builder b = {.model = model,
+                     .arena = &model->arena,
+                     .cursor = cursor,
+                     .integer = integer,
+                     .counter = counter,
+                     .unit = *unit};
         uw_point *end = new_point(b);
         uw_edge *exit = add_silent(b, end, b.unit->body, (destination){0});
         UW_PUSH(b.arena, exit->actions, (uw_action){.kind = UW_DO_EXIT});

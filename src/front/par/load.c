@@ -32,5 +32,5 @@ void uw_load_par(uw_model *model, uw_diagnostics *diagnostics) {
     if (model->inputs.formula && diagnostics->errors == errors_before)
         add_given_formula(&cursor);
     if (diagnostics->errors == errors_before)
-        uw_par_build_graphs(model, integer);
+        uw_par_build_graphs(&cursor, integer);
 }

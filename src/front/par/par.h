@@ -10,7 +10,7 @@ uw_node *uw_par_parse(uw_cursor *cursor, const uw_type *integer);
 /* Binds the names, and gives each procedure, branch and unordered loop body a unit. */
 void uw_par_resolve(uw_cursor *cursor, uw_unit *program, const uw_type *integer);
 /* Gives every unit its graph. */
-void uw_par_build_graphs(uw_model *model, const uw_type *integer);
+void uw_par_build_graphs(uw_cursor *cursor, const uw_type *integer);
 
 /* The first two passes for a formula or a query, once the program is whole. A lock reads as its number of
  * holders. With `may_be_whole`, the expression can be an array or a queue. */

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "front/promela/parser.h"
@@ -11,6 +12,8 @@ static int64_t take_c_number(uw_cursor *cursor) {
     uint64_t value = strtoull(token->text, &end, 0);
     if (end[strspn(end, "uUlL")] != '\0')
         uw_complain(cursor, token->at, "'%s' is not a number", token->text);
+    else if (value > INT64_MAX) /* C would go over to unsigned arithmetic. */
+        uw_complain(cursor, token->at, "%s is too large; the most is %" PRId64, token->text, INT64_MAX);
     return (int64_t)value;
 }
 

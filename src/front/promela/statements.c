@@ -117,11 +117,13 @@ static uw_expr *parse_value_with_run(uw_parser *p) {
 static uw_node *assignment(uw_parser *p, uw_expr *target, uw_expr *value) {
     uw_require_number(p, target);
     uw_require_assignable(p, target, value);
+    uw_forbid_run(p, target);
     return uw_action_node(p, target->at, (uw_action){.kind = UW_DO_ASSIGN, .target = target, .value = value});
 }
 
 static uw_node *message_node(uw_parser *p, uw_action action) {
     uw_require_channel(p, action.target);
+    uw_forbid_run(p, action.target);
     uw_flatten_arguments(p, &action.arguments, action.target->at);
     uw_node *node = uw_action_node(p, action.target->at, action);
     if (action.kind == UW_DO_SEND)
