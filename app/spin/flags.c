@@ -145,6 +145,7 @@ static const option rare_options[] = {
     IGNORE(PAN, "-k", "N"),
     IGNORE(PAN, "-u", "N"),
     IGNORE(PAN, "-z", "N"),
+    IGNORE(PAN, "-F", "[FILE]"),
     IGNORE(PAN, "-G", "N"),
     IGNORE(PAN, "-L", "N"),
     IGNORE(PAN, "-M", "N"),
@@ -208,12 +209,15 @@ static const struct {
 
 /* These size or tune pan, or turn off a check that is then made all the same. */
 static const char ignored_switches[] =
-    "VECTORSZ|MEMLIM|MEMCNT|COLLAPSE|MA|SC|SPACE|TRIX|NOCOMP|NOVSZ|NOFIX|NO_RESIZE|AUTO_RESIZE|MURMUR|HASH32|"
-    "HASH64|SFH|JOINPROCS|SEPQS|NFAIR|REACH|NOBOUNDCHECK|XUSAFE|NIBIS|CTL|LC|FULLSTACK|CNTRSTACK|FREQ|BCS|"
-    "NCORE|DUAL_CORE|QUAD_CORE|VMAX|PMAX|QMAX|SEP_STATE|FULL_TRAIL|USE_DISK|SET_SEG_SIZE|SET_WQ_SIZE|NGQ|"
-    "BFS_DISK|BFS_LIMIT|BFS_DSK_LIMIT|BFS_MAXPROCS|BFS_QSZ|BFS_SEP_HASH|NO_HC|NO_TDH|Q_PROVISO|PERMUTED|"
-    "REVERSE|P_REVERSE|T_REVERSE|P_RAND|T_RAND|RANDOMIZE|RANDSTOR|CHECK|VERBOSE|DEBUG|_POSIX_SOURCE|WIN32|"
-    "WIN64";
+    "VECTORSZ|MEMLIM|MEMCNT|COLLAPSE|MA|SC|SPACE|TRIX|NOCOMP|NOVSZ|NOFIX|NO_RESIZE|AUTO_RESIZE|MURMUR|"
+    "HASH32|HASH64|SFH|JOINPROCS|SEPQS|NFAIR|REACH|NOBOUNDCHECK|XUSAFE|NIBIS|CTL|LC|FULLSTACK|CNTRSTACK|"
+    "FREQ|BCS|NCORE|DUAL_CORE|QUAD_CORE|VMAX|PMAX|QMAX|SEP_STATE|FULL_TRAIL|USE_DISK|SET_SEG_SIZE|"
+    "SET_WQ_SIZE|NGQ|BFS_DISK|BFS_LIMIT|BFS_DSK_LIMIT|BFS_MAXPROCS|BFS_QSZ|BFS_SEP_HASH|NO_HC|NO_TDH|"
+    "Q_PROVISO|PERMUTED|REVERSE|P_REVERSE|T_REVERSE|P_RAND|T_RAND|RANDOMIZE|RANDSTOR|CHECK|VERBOSE|DEBUG|"
+    "_POSIX_SOURCE|WIN32|WIN64|ALIGNED|BCS_NOFIX|BFS_CHECK|BFS_FIFO|BFS_GREEDY|BFS_HC|BFS_LOGMEM|"
+    "BFS_NORECYCLE|BFS_NOTRAIL|BFS_RESERVE|BFS_SEP_HEAP|BFS_STAGGER|BFS_W|COLLAPSE2|COLLAPSE3|COLLAPSE4|"
+    "CYGWIN|GLOB_HEAP|LONG_T|SHORT_T|LWQ_FIXED|MAX_DSK_FILE|NO_CAS|NO_FAST_C|RANDSTORE|RHASH|R_XPT|W_XPT|"
+    "SEP_HEAP|USE_TDH";
 
 const char *telling_switch(size_t index) {
     return index < sizeof switches / sizeof *switches ? switches[index].name : NULL;
@@ -313,6 +317,21 @@ static char *refuse_unknown(uint64_t owner, const char *word) {
                      word);
 }
 
+/* Scripts may name the model to a compiled pan as well, which has no use for it. */
+static char *take_file(char *const *words) {
+    if (given.snapshot && *words && words[1] && !words[2] &&
+        strcmp(base_name(*words), base_name(words[1])) == 0)
+        words++;
+    given.file = *words;
+    if (!*words || !words[1])
+        return NULL;
+    const char *hint = isdigit((unsigned char)**words) ? "; a number goes in the same word as its flag" : "";
+    return given.snapshot
+               ? formatted("'%s' is no flag, and pan takes only flags, then at most its model's name%s",
+                           *words, hint)
+               : formatted("the file must come last, but '%s' follows '%s'%s", words[1], *words, hint);
+}
+
 static char *parse_words(char *const *words) {
     for (; *words && **words == '-'; words++) {
         const char *word = *words;
@@ -320,18 +339,14 @@ static char *parse_words(char *const *words) {
         const option *o = find_row(owner, word);
         if (!o)
             return refuse_unknown(owner, word);
-        if (takes_next_word(o) && !words[1])
+        /* The last word from pan.c is its own, not the user's. */
+        if (takes_next_word(o) && (!words[1] || (given.snapshot && !words[2])))
             return formatted("%s needs a value:%s", word, o->argument);
         char *problem = obey_row(o, word, takes_next_word(o) ? *++words : word + strlen(o->name));
         if (problem)
             return problem;
     }
-    given.file = *words;
-    return *words && words[1]
-               ? formatted("the file must come last, but '%s' follows '%s'%s", words[1], *words,
-                           isdigit((unsigned char)**words) ? "; a number goes in the same word as its flag"
-                                                           : "")
-               : NULL;
+    return take_file(words);
 }
 
 const spin_request *parse_spin_words(char *const *words, char **problem) {

@@ -1,5 +1,4 @@
 /* What pan would search, given its flags, and the checks that answer for it. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,35 +18,66 @@ static bool is_formula(const char *property) {
     return strncmp(property, "ltl:", strlen("ltl:")) == 0;
 }
 
-/* Spin numbers its never claims first, those that -f has made among them, and then the formulas. */
-static const char *claim_numbered(const uw_model *model, uint64_t number) {
+static bool is_translated(const char *property) {
+    return strcmp(property, "ltl:" TRANSLATED_CLAIM) == 0;
+}
+
+/* Spin reads its never claims first, those that -f has made among them, and then the formulas. */
+static const char *claim_at(const uw_model *model, size_t index) {
     for (int rank = 0; rank < 3; rank++) {
         const char *name = NULL;
         for (size_t i = 0; (name = uw_model_property(model, i)); i++) {
-            int own = is_never_claim(name) ? 0 : strcmp(name, "ltl:" TRANSLATED_CLAIM) == 0 ? 1 : 2;
-            if (own == rank && (own < 2 || is_formula(name)) && number-- == 0)
+            int own = is_never_claim(name) ? 0 : is_translated(name) ? 1 : 2;
+            if (own == rank && (own < 2 || is_formula(name)) && index-- == 0)
                 return name;
         }
     }
     return NULL;
 }
 
+/* As Spin has it, to be freed. A never claim with no name is called after its place among them. */
+static char *claim_name(const uw_model *model, const char *property) {
+    const char *colon = strchr(property, ':');
+    if (strcmp(property, "progress") == 0)
+        return formatted(":np_:");
+    if (colon && !is_translated(property))
+        return formatted("%s", colon + 1);
+    size_t index = 0;
+    while (claim_at(model, index) != property)
+        index++;
+    return formatted("never_%zu", index);
+}
+
+/* pan counts from the last. */
+static const char *claim_numbered(const uw_model *model, uint64_t number) {
+    size_t count = 0;
+    while (claim_at(model, count))
+        count++;
+    return number < count ? claim_at(model, count - 1 - number) : NULL;
+}
+
 static const char *claim_named(const uw_model *model, const char *wanted) {
-    if (isdigit((unsigned char)*wanted) && !wanted[strspn(wanted, "0123456789")])
+    if (*wanted && !wanted[strspn(wanted, "0123456789")])
         return claim_numbered(model, strtoull(wanted, NULL, 10));
-    const char *name = NULL;
-    for (size_t i = 0; (name = uw_model_property(model, i)); i++)
-        if ((is_never_claim(name) || is_formula(name)) && strcmp(claim_name(name), wanted) == 0)
-            break;
-    return name;
+    const char *found = NULL;
+    const char *property = NULL;
+    for (size_t i = 0; !found && (property = claim_at(model, i)); i++) {
+        char *name = claim_name(model, property);
+        found = strcmp(name, wanted) == 0 ? property : NULL;
+        free(name);
+    }
+    return found;
 }
 
 static char *no_such_claim(const uw_model *model, const char *wanted) {
     memory_file problem;
     FILE *out = open_memory(&problem);
-    fprintf(out, "cannot find claim '%s'; this model has %s", wanted, claim_numbered(model, 0) ? "" : "none");
-    for (size_t i = 0; claim_numbered(model, i); i++)
-        fprintf(out, "%s%s", i ? ", " : "", claim_name(claim_numbered(model, i)));
+    fprintf(out, "cannot find claim '%s'; this model has %s", wanted, claim_at(model, 0) ? "" : "none");
+    for (size_t i = 0; claim_at(model, i); i++) {
+        char *name = claim_name(model, claim_at(model, i));
+        fprintf(out, "%s%s", i ? ", " : "", name);
+        free(name);
+    }
     return close_memory(&problem);
 }
 
@@ -66,12 +96,12 @@ static bool may_have_accept_labels(const uw_model *model) {
 static pan_outcome plan(const spin_request *r, const uw_model *model) {
     const pan_flags *pan = &r->pan;
     bool is_progress = pan->progress || pan->non_progress;
-    pan_outcome o = {.has_claims = claim_numbered(model, 0) != NULL,
+    pan_outcome o = {.has_claims = claim_at(model, 0) != NULL,
                      .seeks_cycles = pan->acceptance || pan->non_progress};
     o.property = is_progress     ? "progress"
                  : pan->no_claim ? NULL
                  : pan->claim    ? claim_named(model, pan->claim)
-                                 : claim_numbered(model, 0);
+                                 : claim_at(model, 0);
     if (r->searches && !pan->safety)
         o.seeks_cycles |= is_progress || (!pan->breadth_first && !pan->no_claim &&
                                           (o.property || may_have_accept_labels(model)));
@@ -197,14 +227,14 @@ static int report(const spin_request *r, const uw_model *model, const pan_outcom
                   uw_diagnostics *diagnostics) {
     const uw_run_result *run = o->deciding->counterexample;
     if (o->property && is_formula(o->property))
-        printf("pan: ltl formula %s\n", claim_name(o->property));
+        printf("pan: ltl formula %s\n", o->claim_name);
     if (run) {
         print_pan_error(o);
         save_under_spins_name(r, run->trail, diagnostics);
     }
     print_spin_diagnostics(diagnostics);
     print_pan_summary(&r->pan, o);
-    if (o->property && strcmp(o->property, "progress") != 0 && !r->pan.claim && claim_numbered(model, 1))
+    if (o->property && strcmp(o->property, "progress") != 0 && !r->pan.claim && claim_at(model, 1))
         remark("as in Spin, only the first claim was checked; 'unweave check' checks them all");
     return run ? status_for_scripts(STATUS_VIOLATION) : status_of(o->deciding->verdict);
 }
@@ -217,6 +247,8 @@ int search_as_pan(const command *c, const spin_request *r, const uw_model *model
     const char *conflict = conflict_in(&r->pan, &outcome);
     if (conflict)
         return reject_usage(c, conflict);
+    char *name = outcome.property ? claim_name(model, outcome.property) : NULL;
+    outcome.claim_name = name;
     uw_check_result *results[MOST_CHECKS] = {0};
     catch_interrupts();
     int status = make_checks(&r->pan, model, &outcome, results, diagnostics)
@@ -224,5 +256,6 @@ int search_as_pan(const command *c, const spin_request *r, const uw_model *model
                      : reject_as_spin(diagnostics);
     for (size_t i = 0; i < MOST_CHECKS; i++)
         uw_check_result_free(results[i]);
+    free(name);
     return status;
 }

@@ -78,8 +78,9 @@ int search_as_pan(const command *c, const spin_request *r, const uw_model *model
 
 /* summary.c */
 typedef struct {
-    const char *property; /* the formula or never claim, "progress", or NULL */
-    bool has_claims;      /* the model has */
+    const char *property;   /* the formula or never claim, "progress", or NULL */
+    const char *claim_name; /* what Spin calls it */
+    bool has_claims;        /* the model has */
     bool seeks_cycles, checks_end_states;
     const uw_check_result *first;    /* the search that is pan's own, */
     const uw_check_result *deciding; /* and the one that has the verdict */
@@ -88,8 +89,6 @@ typedef struct {
     double seconds;
 } pan_outcome;
 
-/* A property's name as Spin has it. */
-const char *claim_name(const char *property);
 void print_pan_error(const pan_outcome *outcome);
 void print_pan_summary(const pan_flags *pan, const pan_outcome *outcome);
 

@@ -1,13 +1,9 @@
 /* A search's outcome, in the lines that scripts look for in pan's. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "spin/spin.h"
-
-const char *claim_name(const char *property) {
-    const char *colon = strchr(property, ':');
-    return colon ? colon + 1 : strcmp(property, "progress") == 0 ? ":np_:" : "never_0";
-}
 
 static bool is_about_progress(const pan_outcome *o) {
     return o->property && strcmp(o->property, "progress") == 0;
@@ -38,6 +34,16 @@ static void remark_on_starving(const uw_property_result *property) {
                                           : "-f rules out this cycle, but the property fails all the same");
 }
 
+/* The text of `(c -> errors: 0)` must not pass for the count of errors. */
+static void put_failed_text(const char *text) {
+    for (const char *word = NULL; (word = strstr(text, "errors:")); text = word + strlen("errors")) {
+        char *before = formatted("%.*serrors ", (int)(word - text), text);
+        put_text(stdout, before);
+        free(before);
+    }
+    put_text(stdout, text);
+}
+
 void print_pan_error(const pan_outcome *o) {
     const uw_run_result *run = o->deciding->counterexample;
     const char *name = name_of_error(o, run);
@@ -47,7 +53,7 @@ void print_pan_error(const pan_outcome *o) {
         const char *text = run->failure->text;
         text += strncmp(text, "assert", strlen("assert")) == 0 ? strlen("assert") : 0;
         putchar(' ');
-        put_text(stdout, text + strspn(text, " "));
+        put_failed_text(text + strspn(text, " "));
     }
     printf(" (at depth %" PRIu64 ")\n", run->has_cycle ? run->cycle_start : run->steps);
     remark_on_failure(run);
@@ -60,7 +66,7 @@ void print_pan_error(const pan_outcome *o) {
 
 static void print_scope(const pan_flags *pan, const pan_outcome *o) {
     if (o->property)
-        printf("\tnever claim         \t+ (%s)\n", claim_name(o->property));
+        printf("\tnever claim         \t+ (%s)\n", o->claim_name);
     else
         printf("\tnever claim         \t- (%s)\n", o->has_claims ? "not selected" : "none specified");
     printf("\tassertion violations\t%s\n", pan->no_assertions ? "- (disabled by -A flag)"

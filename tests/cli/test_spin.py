@@ -88,7 +88,8 @@ class Searching(SpinTest):
 
     def test_sizes_are_ignored(self):
         self.assert_fails(COUNTS, "-o1 -o3 -run -m2 -w4 -O2 -i -b -DMEMLIM=1 -DVECTORSZ=4 -DCOLLAPSE -DREACH -DXUSAFE "
-                          "-DNOBOUNDCHECK -DNCORE=4 -DNFAIR=3 -DNOFAIR -DSAFETY -t_reverse", "assertion violated")
+                          "-DNOBOUNDCHECK -DNCORE=4 -DNFAIR=3 -DNOFAIR -DSAFETY -t_reverse -DSC -Fstack "
+                          "-DBFS_LOGMEM=30", "assertion violated")
 
     def test_flags_choose_what_counts(self):
         self.assert_holds(STUCK, "-run -E")
@@ -102,9 +103,25 @@ class Searching(SpinTest):
 
     def test_the_first_claim_is_the_usual_one(self):
         self.assertIn("only the first claim", self.spin(FORMULAS, "-run", 1))
-        for flags in ["-ltl three", "-N three", "-Nthree", "-N2"]:
+        for flags in ["-ltl three", "-N three", "-Nthree", "-N0"]:
             self.assertIn("pan: ltl formula three", self.assert_holds(FORMULAS, f"-run {flags}"))
         self.assertIn("(never_0)", self.assert_holds(FORMULAS + "never { do :: true od }", "-run"))
+
+    def test_claims_are_numbered_from_the_last(self):
+        text = FORMULAS + "never n { do :: x < 2 od }"
+        for number, name, status in [(0, "three", 0), (1, "two", 1), (2, "one", 1), (3, "n", 0)]:
+            self.assertIn(f"+ ({name})", self.spin(text, f"-run -N{number}", status))
+        self.assertIn("cannot find claim '4'", self.spin(text, "-run -N4", 2))
+
+    def test_an_added_claim_is_named_after_the_models_own(self):
+        text = LOOP + "never { do :: x < 2 od }"
+        self.assert_holds(text, "-f <>(x==1) -run")
+        self.assertIn("+ (never_1)", self.assert_fails(text, "-f <>(x==1) -run -N never_1", "assertion violated"))
+
+    def test_a_failed_assertion_cannot_spell_success(self):
+        output = self.assert_fails("bit errors; init { assert((errors -> errors: 0)) }", "-run", "assertion violated")
+        self.assertIn("(errors -> errors : 0)", output)
+        self.assertNotIn("errors: 0", output)
 
     def test_cycles_count_only_when_asked_for(self):
         accepts = LOOP.replace("do ::", "accept: do ::")
@@ -261,6 +278,14 @@ class Compiling(SpinTest):
         self.assertEqual(re.findall(r"errors: (\w+)", output), ["0", "1", "0", "1"])
         self.assertIn(f"\n{name}.trail\n", output)
 
+    def test_pan_may_be_given_its_models_name(self):
+        self.save("sub/m.pml", FORMULAS)
+        self.shell('"$UNWEAVE" spin -a sub/m.pml && "$CC" -o pan pan.c')
+        for words, answer in [("-a m.pml", "errors: 1"), ("-a -N three sub/m.pml", "errors: 0"),
+                              ("m.pml -a", "'m.pml' is no flag"), ("-a other.pml", "'other.pml' is no flag"),
+                              ("-m 100", "same word"), ("-a -N", "-N needs a value")]:
+            self.assertIn(answer, self.shell(f"./pan {words}"))
+
     def test_a_link_named_spin(self):
         self.save("m.pml", STUCK)
         self.assertIn("pan:1: invalid end state", self.shell('ln -s "$UNWEAVE" spin && ./spin -run m.pml'))
@@ -272,7 +297,7 @@ class BesideSpin(SpinTest):
         facts = r"pan:1: (?:assertion violated|[a-z -]+(?= \())|errors: \d|pan: (?:wrote|ltl) .*|\t(?:never|inv|ass).*"
         starves = STARVES + "ltl small { [] (x < 1) }\nactive proctype r() { end: do :: x == 7 od }"
         for text, switches, flag_sets in [
-            (starves, "", ["", "-a", "-a -f", "-N small"]),
+            (starves, "", ["", "-a", "-a -f", "-N small", "-N0", "-N1 m.pml"]),
             (FAILS + "active proctype r() { x == 2 }", "-DSAFETY", ["-A", "-E", "-A -E", "-e -E -tout"]),
             (STARVES, "-DNP", ["", "-l", "-l -f"]),
         ]:
@@ -284,7 +309,8 @@ class BesideSpin(SpinTest):
             self.assertEqual(*(re.findall(facts, re.sub(r"errors: [2-9]", "errors: 1", o)) for o in (ours, theirs)))
 
     def test_a_simulation_with_no_choices(self):
-        self.save("m.pml", 'chan c = [1] of { byte };\nproctype q(byte n) { c?n; printf("a"); printf("%d\\n\\nb\\n", n) }\n'
+        self.save("m.pml", 'chan c = [1] of { byte };\n'
+                  'proctype q(byte n) { c?n; printf("a"); printf("%d\\n\\nb\\n", n) }\n'
                   'init { byte i; for (i : 1 .. 3) { printf("i=%d\\n", i) }; c!i; run q(1) }')
         for flags in ["", "-T", "-b", "-B"]:
             self.assertEqual(self.shell(f'"$UNWEAVE" spin {flags} m.pml'), self.shell(f"spin {flags} m.pml"))
