@@ -25,11 +25,11 @@ static bool can_always_move(const uw_graph *g, const uw_point *point) {
     return false;
 }
 
-/* Whether a thread that has atomic control can lose it at this point. */
+/* Whether a thread that has atomic control can lose it at this point, or have others' guards evaluated. */
 static bool may_let_go(const uw_graph *g, const uw_point *point) {
     const uw_model *model = g->flow->model;
     if (point->inner)
-        return false;
+        return g->asks_enabled;
     bool lets_go = model->has_priorities || model->reads_positions || point->unit->provided ||
                    !can_always_move(g, point);
     UW_EACH (option, point->options) {
@@ -77,7 +77,7 @@ uw_exposure *uw_find_exposure(const uw_graph *g) {
         bool hands_over = action->kind == UW_DO_SEND && g->facts->of_edge[id].may_rendezvous;
         if (!target || !points_of.of[id].count)
             continue;
-        if (body || leaving->inner || (leaving->keeps_control && !hands_over && !lets_go[target->id])) {
+        if ((body || leaving->inner || (leaving->keeps_control && !hands_over)) && !lets_go[target->id]) {
             x->held_to[id] = target;
             UW_PUSH(g->arena, arrivals, (uw_pair){target->id, id});
         } else {

@@ -88,8 +88,9 @@ typedef struct {
     const uw_flow *flow;
     const uw_footprints *facts;
     const uw_spot *spots;
-    bool for_claim;  /* a claim will watch the slice */
-    bool is_tangled; /* its jumps could not be followed, so needs are missing */
+    bool for_claim;    /* a claim will watch the slice */
+    bool asks_enabled; /* so one process's guards may be evaluated in the middle of another's d_step */
+    bool is_tangled;   /* its jumps could not be followed, so needs are missing */
 
     UW_LIST(uw_vertex_info) vertices;
     UW_LIST(uw_need) needs;

@@ -98,6 +98,7 @@ void uw_link_system_reads(uw_graph *g, uw_cell_access reader, const uw_unit *uni
     for (size_t i = 0; i < UW_COUNT(answers); i++)
         if (reads->system & answers[i].questions)
             need(g, reader.vertex, answers[i].junction);
+    g->asks_enabled |= unit && unit->kind != UW_UNIT_CLAIM && (reads->system & UW_ASKS_ENABLED);
     if (unit && (reads->system & UW_ASKS_PID))
         need_pids(g, reader.vertex, unit);
     UW_EACH (remote, reads->remote)
