@@ -223,9 +223,24 @@ static void par_slices_agree(void **state) {
     try_language("m.par", sliceable_par);
 }
 
+/* Its branches are no threads, so the slice would not know that one sees what another has written. */
+static void the_sequential_reading_is_refused(void **state) {
+    (void)state;
+    static const char text[] = "par { x = 1 } { assert x == 0 }";
+    uw_diagnostics *diagnostics = uw_diagnostics_new();
+    uw_model *model =
+        uw_model_load_text("m.par", text, strlen(text), &(uw_load_options){.sequential = true}, diagnostics);
+    assert_non_null(model);
+    assert_null(uw_slice(model, &(uw_slice_options){0}, diagnostics));
+    assert_non_null(strstr(uw_diagnostics_get(diagnostics, 0)->message, "parallel reading"));
+    uw_model_free(model);
+    uw_diagnostics_free(diagnostics);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(promela_slices_agree),
-                                       cmocka_unit_test(par_slices_agree)};
+                                       cmocka_unit_test(par_slices_agree),
+                                       cmocka_unit_test(the_sequential_reading_is_refused)};
     if (argc > 3)
         cmocka_set_test_filter(argv[3]);
     if (argc >= 3) {
