@@ -170,8 +170,10 @@ static void project(projector *p) {
     uw_task *task = p->pool->task;
     uw_stepper *s = p->stepper = uw_stepper_new(p->pool, p->classes->stepper->machine.program);
     s->graph = &p->graph;
-    if (!uw_machine_start(&s->machine))
-        uw_task_stop(task, UW_LIMIT_MEMORY); /* It has started before. */
+    if (!uw_machine_start(&s->machine)) {
+        uw_stepper_check_fault(s);
+        uw_task_refuse(task, (uw_position){0}, "this program fails before its first step, so there is nothing to draw");
+    }
     make_key(p, (uint8_t[]){0, 0}, s->machine.state.items, s->machine.state.count);
     p->graph = uw_graph_new(p->pool, p->key.items, p->key.count);
     for (uint32_t v = 0; v < p->graph.vertices.count; v++) {

@@ -233,6 +233,10 @@ class Pictures(TracesTest):
         self.assertLessEqual({"<a&b>.par", 'print "<b>&\\\\N\ufffd", x'}, set(texts))
         self.assertIn("&#34;&#60;b&#62;&#38;", (self.folder / "m.dot").read_text())
 
+    def test_a_program_that_cannot_start(self):
+        text = "byte z; active [2] proctype P() { byte k = 1 / z; k++ }"
+        self.assert_refused(text, 0, "fails before its first step", "--svg", "m.svg", "--axes", "0,1", name="m.pml")
+
     def test_files_that_cannot_be_written(self):
         self.assert_refused(FLAG, 0, "cannot write", "--svg", "missing/m.svg", "--list")
         self.assert_refused(FLAG, 0, "replace this source", "--dot", "m.pv")
