@@ -134,8 +134,7 @@ static bool allows_too_much(const uw_readings *mended, const uw_readings *old) {
     return false;
 }
 
-/* A race can also be hidden by making runs spin for ever, or the sequential reading fail, so that is refused.
- */
+/* An edit that hides the race, by making runs spin for ever or the sequential reading fail, is no mend. */
 static void verify(void *context) {
     mender *m = context;
     uw_ndseq_task *t = m->t;

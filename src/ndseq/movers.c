@@ -341,8 +341,7 @@ static bool is_racy(const weighing *w, const uw_expr *expr) {
     return own.rivalry.rival != NULL;
 }
 
-/* Whether a sibling's write can decide if it fails. With `is_steered`, one decides if it is evaluated at all.
- */
+/* Whether a sibling's write can decide if it fails. With `is_steered`, one decides if it is evaluated. */
 static bool may_be_broken(const weighing *w, const uw_expr *expr, bool is_steered) {
     if (!expr)
         return false;

@@ -17,8 +17,8 @@ typedef struct {
     uw_arena *arena;
     const uw_chronicle *record;
     const bool *is_bag; /* by variable: see uw_find_bags */
-    const bool
-        *matters; /* by variable: the globals whose writes do, read or not; NULL for all that is shared */
+    /* By variable: the globals whose writes matter even if nobody reads them. NULL for all that is shared. */
+    const bool *matters;
 
     bool *is_relevant; /* by deed */
     bool *is_kept;     /* by attempt */

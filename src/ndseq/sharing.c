@@ -76,10 +76,7 @@ static bool may_meet(const uw_contact *a, const uw_contact *b) {
 /* ---- Locks ---- */
 
 static bool has_fixed_value(const uw_expr *expr, int64_t *value) {
-    line found = {0};
-    bool is_fixed = find_line(expr, NULL, &found);
-    *value = found.shift;
-    return is_fixed;
+    return uw_fold(expr, UW_CHECK_64, false, value);
 }
 
 static bool has_fixed_index(const uw_expr *place, int64_t *index) {

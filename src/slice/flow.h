@@ -38,8 +38,7 @@ typedef struct {
     uw_digraph edges;       /* by spot: the model's edges that its node has */
     uint32_t *edge_spots;   /* by edge; UW_NONE if its node has none */
     uw_id_list label_spots; /* by label */
-    /* These have one more vertex: `real` leads from it to each body, `augmented` to it from each body's end.
-     */
+    /* These have one more vertex: `real` leads from it to each body, `augmented` to it from their ends. */
     uw_digraph real;
     uw_digraph augmented; /* as if each jump could also fall through, and each `do` be passed over */
     uw_spot_entry *by_node;

@@ -319,8 +319,8 @@ static void lift(void *context) {
     } else {
         follow_until(l, UINT64_MAX);
         uw_choice none;
-        if (l->trail->claim
-                .property) /* The claim may have read the last state, and perhaps more than once. */
+        /* The claim may have read the last state, and perhaps more than once. */
+        if (l->trail->claim.property)
             advance_all(l, uw_choose(&l->slice.scheduler, true, &none) == UW_NOTHING_ENABLED ? is_free
                                                                                              : is_overdue);
     }

@@ -9,8 +9,7 @@ typedef struct {
     const uw_graph *g;
     uw_arena *arena;
     /* Of the unit */
-    bool
-        is_watched; /* others can tell that it is between two kept steps, so one of the steps between stays */
+    bool is_watched; /* others can tell that it is between two kept steps, so a step between them stays */
     bool has_d_step, has_unless;
 } pruner;
 
@@ -149,8 +148,7 @@ static void close_gap(const pruner *p, pile *to, const uw_node *next) {
         push(p, to, stand_in(p, to->gap));
 }
 
-/* Whether `next` can do the job of the skip before it: to bear its labels, or to be an option's first step.
- */
+/* Whether `next` can do the job of the skip before it: to bear its labels, or to open an option. */
 static bool can_take_over(const pruner *p, const pile *to, const uw_node *next) {
     const uw_node *skip = to->last;
     if (!skip || !kept(skip)->stands_in || kept(skip)->origin == UW_NONE || kept(next)->origin == UW_NONE ||

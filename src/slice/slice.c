@@ -38,9 +38,10 @@ static void slice(void *context) {
 
 uw_slice_result *uw_slice(const uw_model *model, const uw_slice_options *options,
                           uw_diagnostics *diagnostics) {
-    const char *misfit = model->skeleton            ? "a lock skeleton has no statements to slice"
-                         : model->inputs.sequential ? "a slice is of the parallel reading, not the sequential one"
-                                                    : NULL;
+    const char *misfit = model->skeleton ? "a lock skeleton has no statements to slice"
+                         : model->inputs.sequential
+                             ? "a slice is of the parallel reading, not the sequential one"
+                             : NULL;
     if (misfit) {
         uw_file_error(diagnostics, uw_model_path(model), "%s", misfit);
         return NULL;

@@ -3,8 +3,7 @@
 
 #include "slice/cut.h"
 
-/* How a statement bears on the next one of a chain, which needs it; and on the one before, which affects it.
- */
+/* How a statement bears on the next of a chain, which needs it; and on the one before, which affects it. */
 static const struct {
     const char *name, *needed, *affected;
 } kinds[] = {

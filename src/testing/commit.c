@@ -1,5 +1,4 @@
-/* From a visibility graph to an ordinary run. Whatever the graph says, the walk's machine has the last word.
- */
+/* From a visibility graph to an ordinary run. The walk's machine has the last word. */
 #include "testing/picture.h"
 
 enum { FEW_FRAMES = 32 };

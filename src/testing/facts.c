@@ -3,6 +3,7 @@
 #include "base/ids.h"
 #include "base/map.h"
 #include "base/random.h"
+#include "history/values.h"
 #include "model/instances.h"
 #include "model/regions.h"
 #include "property/determinism.h"
@@ -120,8 +121,7 @@ static void note_use(finder *s, uw_map *uses, const uw_instances *instances, con
 }
 
 static bool is_ordered(const uw_variable *variable) {
-    return variable->type->kind == UW_TYPE_QUEUE ||
-           uw_has_role(uw_element_type(variable->type), UW_ROLE_LOCK);
+    return variable->type->kind == UW_TYPE_QUEUE || uw_is_lock(variable);
 }
 
 static void find_shared_variables(finder *s) {
@@ -358,13 +358,13 @@ const uw_test_facts *uw_find_test_facts(uw_arena *arena, const uw_model *model, 
     facts->traced = uw_compile(arena, model, options, diagnostics);
     facts->deferring = *facts->traced;
     facts->deferring.effects = UW_NEW_ARRAY(arena, const uw_instruction *, model->edges.count);
-    for (uint32_t id = 0; id < model->edges.count; id++)
+    for (uint32_t id = 0; id < model->edges.count; id++) {
         facts->edges[id].branch = UW_NOBODY;
+        facts->deferring.effects[id] = facts->traced->effects[id];
+    }
     finder s = {arena, model, facts, .of_edge = UW_NEW_ARRAY(arena, mentions, model->edges.count)};
     note_mentions(&s);
     find_shared_variables(&s);
-    for (uint32_t id = 0; id < model->edges.count; id++)
-        facts->deferring.effects[id] = facts->traced->effects[id];
     find_raw_edges(&s);
     if (!ignore_assertions)
         compile_assertions(&s);

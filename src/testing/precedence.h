@@ -89,9 +89,8 @@ static inline void uw_widen(uw_horizon *restrict to, const uw_horizon *restrict 
             (uw_node_id)(to->in_lane[lane] > with->in_lane[lane] ? to->in_lane[lane] : with->in_lane[lane]);
 }
 
-/* A topological order of the nodes within a horizon, which must hold all that precedes them. Start with
- * `goal`.
- */
+/* A topological order of the nodes within a horizon, which must hold all that precedes them.
+ * Start with `goal`. */
 typedef struct {
     uw_horizon goal, done;
     uint16_t next[UW_LANES];

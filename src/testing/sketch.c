@@ -368,8 +368,7 @@ static uw_sketch_status close_sketch(uw_sketch *s) {
     return UW_SKETCH_CLOSED;
 }
 
-/* The last try takes the latest writes. Its node then precedes nothing, so no edge into it can be ruled out.
- */
+/* The last try takes the latest writes. Its node then precedes nothing, so any edge can lead into it. */
 static uw_sketch_status find_move(uw_sketch *s, uint32_t frame, uw_move *move) {
     uw_visibility *v = &s->graph;
     for (unsigned tries_left = s->tries, doubts = 0;;

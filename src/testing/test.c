@@ -298,8 +298,7 @@ static void test(void *context) {
     if (result->divergences)
         uw_warning(j->diagnostics, (uw_position){0},
                    "the machine did not bear out %" PRIu64
-                   " visibility graphs. What was found is still real, but "
-                   "please report this",
+                   " of the visibility graphs. What was found is still real, but please report this",
                    result->divergences);
 }
 

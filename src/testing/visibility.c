@@ -124,8 +124,7 @@ static uint32_t first_after(const uw_precedence *g, const uw_graph_write *writes
     return end;
 }
 
-/* What is overwritten in another lane: by a write that precedes the read, or by any that does not follow it.
- */
+/* What is overwritten in another lane: by a write that precedes the read, or by any not after it. */
 static uw_horizon overwritten(const uw_visibility *v, uint32_t location, bool by_any) {
     uw_horizon all = {0};
     EACH_STRAND (strand, v, location) {

@@ -239,8 +239,7 @@ void uw_walk_move(uw_walk *w, uw_offer offer, size_t index, uint64_t within) {
 
 /* ---- Choices within a thread ---- */
 
-/* Curiosity is asked about only at times: a new edge that leads nowhere would otherwise take a whole round.
- */
+/* It is curious only at times: a new edge that leads nowhere would otherwise take a whole round. */
 static size_t favourite(uw_walk *w, const uw_machine *m, size_t first, size_t end) {
     uint64_t salt = uw_random_next(&w->random);
     bool is_curious = w->taste.is_curious && (salt & 3) != 0;

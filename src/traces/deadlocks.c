@@ -169,18 +169,11 @@ static void mark_stuck(finder *f, uint32_t s, bool is_stuck) {
     f->stuck_count += is_stuck ? 1 : UINT32_MAX;
 }
 
-static bool has_started(const finder *f, const uw_strand *strand) {
-    UW_EACH (earlier, strand->before)
-        if (f->at[*earlier] != f->v->strands.items[*earlier].end)
-            return false;
-    return true;
-}
-
 /* Moves the strand to its first position that may do, or to its next. With none left, it is put back. */
 static bool place(finder *f, uint32_t s, bool is_first) {
     const uw_strand *strand = &f->v->strands.items[s];
     const uw_op *ops = f->v->ops.items;
-    bool runs = has_started(f, strand);
+    bool runs = uw_has_started(f->v, f->at, s);
     if (is_first)
         add_bounds(f, s, -1);
     for (bool stays = is_first; stays || (runs && f->at[s] < strand->end); stays = false) {

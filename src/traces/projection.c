@@ -61,7 +61,7 @@ static lock *lock_at(projector *p, uint32_t offset) {
         if (known->offset == offset)
             return known;
     uw_location place = uw_locate(&p->stepper->machine, offset);
-    if (!place.variable || !uw_has_role(uw_element_type(place.variable->type), UW_ROLE_LOCK))
+    if (!place.variable || !uw_is_lock(place.variable))
         return NULL;
     UW_PUSH(&p->pool->arena, p->locks,
             (lock){.offset = offset,
@@ -172,7 +172,8 @@ static void project(projector *p) {
     s->graph = &p->graph;
     if (!uw_machine_start(&s->machine)) {
         uw_stepper_check_fault(s);
-        uw_task_refuse(task, (uw_position){0}, "this program fails before its first step, so there is nothing to draw");
+        uw_task_refuse(task, (uw_position){0},
+                       "this program fails before its first step, so there is nothing to draw");
     }
     make_key(p, (uint8_t[]){0, 0}, s->machine.state.items, s->machine.state.count);
     p->graph = uw_graph_new(p->pool, p->key.items, p->key.count);

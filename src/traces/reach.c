@@ -32,13 +32,6 @@ uw_reacher *uw_reacher_new(uw_pool *pool, const uw_strands *variant) {
     return r;
 }
 
-static bool has_started(const uw_reacher *r, uint32_t strand) {
-    UW_EACH (earlier, r->v->strands.items[strand].before)
-        if (r->at[*earlier] != r->v->strands.items[*earlier].end)
-            return false;
-    return true;
-}
-
 static bool is_open(const uw_reacher *r, uint32_t strand) {
     const uw_op *op = &r->v->ops.items[r->at[strand]];
     return r->at[strand] < r->target[strand] &&
@@ -90,7 +83,8 @@ static void make_harmless_stretches(uw_reacher *r) {
     for (bool moved = true; moved;) {
         moved = false;
         for (uint32_t strand = 0; strand < r->v->strands.count; strand++)
-            moved |= is_open(r, strand) && has_started(r, strand) && make_harmless_stretch(r, strand);
+            moved |=
+                is_open(r, strand) && uw_has_started(r->v, r->at, strand) && make_harmless_stretch(r, strand);
         uw_task_tick(r->pool->task, r->v->strands.count);
     }
 }
@@ -102,7 +96,7 @@ static bool try_next_strand(uw_reacher *r) {
             step_back_to(r, r->run.items[r->run.count - 1].strand, r->run.items[r->run.count - 1].first);
         while (fork->next_strand < r->v->strands.count) {
             uint32_t strand = fork->next_strand++;
-            if (is_open(r, strand) && has_started(r, strand)) {
+            if (is_open(r, strand) && uw_has_started(r->v, r->at, strand)) {
                 UW_ADD(r->pool, r->run, (uw_stretch){strand, r->at[strand], r->at[strand] + 1});
                 step(r, strand);
                 return true;

@@ -47,6 +47,14 @@ typedef struct {
     size_t branch_count;
 } uw_strands;
 
+/* `at` has each strand's next op. */
+static inline bool uw_has_started(const uw_strands *variant, const uint32_t *at, uint32_t strand) {
+    UW_EACH (earlier, variant->strands.items[strand].before)
+        if (at[*earlier] != variant->strands.items[*earlier].end)
+            return false;
+    return true;
+}
+
 /* Threads that share nothing with the others. */
 typedef UW_LIST(const uw_pv_thread *) uw_group;
 
