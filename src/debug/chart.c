@@ -184,7 +184,8 @@ const uw_chart_row *uw_make_rows(const uw_request *r, uint64_t first, uint64_t m
         uint32_t next = uw_follow_locks(s, &story, event, act + 1);
         row->held_after = holds = next == event ? holds : list_holds(r, &story);
         for (; event < next; event++)
-            name_lock(r, &s->index.locks.items[event], &row->step);
+            if (s->index.locks.items[event].act == act)
+                name_lock(r, &s->index.locks.items[event], &row->step);
     }
     return rows;
 }

@@ -11,7 +11,7 @@
 enum { UW_MOST_STEPS_TOLD = 20, UW_ACTS_BETWEEN_POLLS = 256 };
 
 typedef struct {
-    uint32_t act, offset, thread;
+    uint32_t act, offset;
     bool acquired;
 } uw_lock_event;
 
@@ -96,7 +96,8 @@ typedef struct {
     uw_index index;
     uint32_t first_saved; /* the act at which the store begins: 0, or a landmark that was jumped to */
     bool is_quiet;
-    bool has_moved; /* to here, so that a breakpoint here has been seen */
+    uint32_t
+        stopped_at; /* the thread that the last stop showed, whose breakpoint here is no news; or UW_NOBODY */
 
     uint32_t focus, level; /* a thread of the cast, or UW_NOBODY */
     UW_LIST(uw_point_of_stop *) points;

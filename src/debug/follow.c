@@ -73,10 +73,9 @@ static bool follow_act(follower *f, uw_act act) {
     uw_session *s = f->r->s;
     const uw_edge *edge = f->trail->model->edges.items[act.edge];
     uint32_t thread = uw_thread_number(&s->cast, f->cast.threads.items[act.thread]);
-    if (!uw_names_get(&f->new_texts,
-                      f->old_text[edge->id])) { /* If it has been rewritten, the new text takes its turn. */
+    if (!uw_names_get(&f->new_texts, f->old_text[edge->id])) {
         f->skipped++;
-        make_new_step(f, thread);
+        make_new_step(f, thread); /* If it has been rewritten, the new text takes its turn. */
         return true;
     }
     for (unsigned tries = 0; tries < MOST_NEW_IN_A_ROW; tries++) {

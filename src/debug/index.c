@@ -59,8 +59,12 @@ uint64_t uw_steps_before(const uw_session *s, uint32_t act) {
 uint32_t uw_follow_locks(const uw_session *s, uw_story *story, uint32_t event, uint32_t position) {
     for (; event < s->index.locks.count && s->index.locks.items[event].act < position; event++) {
         const uw_lock_event *change = &s->index.locks.items[event];
-        story->thread = s->cast.threads.items[change->thread];
-        uw_story_note_hold(story, change->offset, change->acquired);
+        uw_act act = s->acts.items[change->act];
+        story->thread = s->cast.threads.items[act.thread];
+        if (uw_is_edit(act))
+            uw_story_set_holders(story, change->offset, s->cast.details.items[act.detail].edit.value);
+        else
+            uw_story_note_hold(story, change->offset, change->acquired);
     }
     return event;
 }
@@ -112,11 +116,11 @@ void uw_enter_landmark(uw_session *s, const uw_landmark *landmark) {
 void uw_note_write(void *context, const uw_site *site, uint32_t offset, int64_t value) {
     uw_session *s = context;
     const uw_type *type = site->expr->type;
-    if (!s->live.machine.listener.touched || type->role != UW_ROLE_LOCK)
+    bool is_first_time = site->edge ? s->live.machine.listener.touched != NULL : s->position == s->index.end;
+    if (!is_first_time || type->role != UW_ROLE_LOCK)
         return;
     bool acquired = value > uw_read_sized(s->live.machine.state.items + offset, type->size);
-    UW_PUSH(&s->arena, s->index.locks,
-            (uw_lock_event){s->position, offset, s->acts.items[s->position].thread, acquired});
+    UW_PUSH(&s->arena, s->index.locks, (uw_lock_event){s->position, offset, acquired});
 }
 
 static void note_touch(void *context, const uw_touch_event *event) {

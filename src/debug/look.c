@@ -56,8 +56,9 @@ static const char *state_of(const uw_machine *m, uint32_t frame, const bool *can
         return "at a valid end";
     if (m->holder != UW_NOBODY)
         return "kept out by an atomic section";
-    return uw_subtree_end(m, frame) > frame + 1 && !m->program->has_picks ? "waits for its threads"
-                                                                          : "blocked";
+    bool has_threads = uw_subtree_end(m, frame) > frame + 1 &&
+                       uw_stand_of(m, frame + 1)->point != uw_unit_of(m, frame + 1)->dormant;
+    return has_threads ? "waits for its threads" : "blocked";
 }
 
 static uw_thread_view describe_thread(const uw_request *r, uint32_t first, const bool *can_move) {
@@ -151,10 +152,23 @@ const uw_state_view *uw_debug_threads(uw_debugger *debugger, uw_diagnostics *dia
     return uw_serve(debugger, &(uw_request){0}, look, diagnostics);
 }
 
+static const char *threads_text(const uw_request *r) {
+    enum { MOST_LISTED = 8 };
+    const uw_machine *m = &r->s->live.machine;
+    uw_text text = {.arena = r->scratch};
+    for (uint32_t frame = 0, listed = 0; frame < m->frames.count && listed <= MOST_LISTED; frame++) {
+        if (uw_unit_of(m, frame)->kind == UW_UNIT_PROCEDURE)
+            continue;
+        uw_text_add(&text, listed ? ", " : "; the threads are ");
+        uw_text_add(&text, listed++ < MOST_LISTED ? uw_thread_name(r->scratch, m, frame) : "...");
+    }
+    return uw_text_string(&text);
+}
+
 static void focus(uw_request *r) {
     uw_session *s = r->s;
     if (uw_find_frame(r->scratch, &s->live.machine, r->text, 0) == UW_NOBODY)
-        uw_turn_down(r, "there is no thread '%s' now", r->text);
+        uw_turn_down(r, "there is no thread '%s' now%s", r->text, threads_text(r));
     if (uw_find_frame(r->scratch, &s->live.machine, r->text, (uint32_t)r->number) == UW_NOBODY)
         uw_turn_down(r, "thread %s has no frame %" PRIu64, r->text, r->number);
     s->focus = uw_thread_number(&s->cast, r->text);

@@ -118,7 +118,7 @@ static uw_stop_reason travel(journey *j, uw_act *last) {
         if (reason != UW_STOP_ARRIVED)
             return reason;
         uw_act act = s->acts.items[s->position - j->wanted.backward];
-        bool may_break = made || (!s->has_moved && j->wanted.kind == UW_GO_CONTINUE);
+        bool may_break = made || (act.thread != s->stopped_at && j->wanted.kind == UW_GO_CONTINUE);
         if (j->wanted.backward) {
             uw_undo_act(j->r);
         } else if (may_break && meets_breakpoint(j)) {
@@ -191,8 +191,8 @@ static void go(uw_request *r) {
     bool is_there =
         j.wanted.kind == UW_GO_TO ? j.wanted.count == steps_before : j.wanted.kind < UW_GO_FINISH && !j.left;
     uw_stop_reason reason = is_there ? UW_STOP_ARRIVED : travel(&j, &last);
-    if (j.wanted.kind == UW_GO_TO &&
-        reason == UW_STOP_ARRIVED) /* The start is before any edit; a step is after them. */
+    /* The start is before any edit; a step is after them. */
+    if (j.wanted.kind == UW_GO_TO && reason == UW_STOP_ARRIVED)
         uw_seek(r, j.wanted.count ? after_edits(s) : 0);
     bool keeps_focus =
         reason == UW_STOP_ARRIVED && j.wanted.kind >= UW_GO_STEP_THREAD && j.wanted.kind <= UW_GO_FINISH;

@@ -176,7 +176,7 @@ static void sort(uw_request *r) {
     uw_seek(r, position);
     s->focus = thread;
     s->level = 0;
-    s->has_moved = true;
+    s->stopped_at = thread;
     uw_debug_stop *stop = uw_report_stop(r, UW_STOP_ARRIVED);
     stop->steps = told.steps;
     stop->step_count = told.step_count;

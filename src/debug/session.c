@@ -170,12 +170,12 @@ static void start_session(uw_request *r) {
         s->comparison =
             (uw_trail_comparison){kept(s, trail->comparison.block), kept(s, trail->comparison.twin),
                                   kept(s, trail->comparison.observed), kept(s, trail->comparison.unordered)};
-    s->has_moved = s->position > 0;
     if (trail && trail->ignore_assertions && has_assertions(s->model))
         uw_warning(r->diagnostics, (uw_position){0},
                    "this trail passes over failed assertions, and so does the debugger");
     if (s->position && !uw_is_edit(s->acts.items[s->position - 1]))
         s->focus = s->acts.items[s->position - 1].thread;
+    s->stopped_at = s->position ? s->focus : UW_NOBODY;
     s->options.trail = NULL;
     r->result = s;
 }

@@ -89,8 +89,10 @@ uw_debug_stop *uw_report_motion(const uw_request *r, uw_stop_reason reason, uint
         steps[count - 1 - i] = steps[i];
         steps[i] = later;
     }
-    s->has_moved = (s->position > 0 && reason != UW_STOP_RECORD_END) || reason == UW_STOP_BREAKPOINT;
     uw_debug_stop *stop = uw_report_stop(r, reason);
+    s->stopped_at = s->position && reason != UW_STOP_RECORD_END ? s->focus : UW_NOBODY;
+    if (reason == UW_STOP_BREAKPOINT) /* Its thread may be one that the step itself starts. */
+        s->stopped_at = s->acts.items[s->position].thread;
     stop->steps = steps;
     stop->step_count = count;
     stop->backward = backward;

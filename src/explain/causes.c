@@ -334,8 +334,8 @@ static void add_footprint(uw_causes *c, const uw_edge *edge, const uw_edge *part
     add_accesses(&a, 0, f->picked, edge);
     if (f->thread)
         add_mover(&a, f->thread, f->area, f->point, edge);
-    for (size_t i = 0; i < f->picked;
-         i++) /* A silent choice is made with this step, for every thread that it starts. */
+    /* A silent choice is made with this step, for every thread that it starts. */
+    for (size_t i = 0; i < f->picked; i++)
         if (f->accesses.items[i].kind == UW_BEGINS)
             hand_over(c, f->thread, f->accesses.items[i].key);
     if (f->partner)

@@ -80,6 +80,26 @@ static _Noreturn void refuse(uw_arena *arena, uw_diagnostics *diagnostics, const
     uw_arena_escape(arena);
 }
 
+static _Noreturn void refuse_index(uw_arena *arena, const uw_machine *m, const uw_expr *element,
+                                   int64_t index, uw_diagnostics *diagnostics) {
+    uw_fault fault = {.kind = UW_FAULT_INDEX, .value = index, .site = &(uw_site){.expr = element}};
+    refuse(arena, diagnostics, element, uw_fault_message(arena, m->program->model, &fault));
+}
+
+typedef struct {
+    uw_arena *arena;
+    uw_machine *machine;
+    uint32_t frame;
+    int64_t index;
+} bad_index;
+
+static bool has_bad_index(const uw_expr *part, void *context) {
+    const bad_index *bad = context;
+    int64_t index = 0;
+    return part->kind == UW_EXPR_INDEX && (uint64_t)bad->index >= part->left->type->length &&
+           uw_evaluate(bad->machine, bad->arena, part->right, bad->frame, &index) && index == bad->index;
+}
+
 int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, uint32_t frame,
                          uw_diagnostics *diagnostics) {
     if (expr->type && expr->type->kind != UW_TYPE_SCALAR)
@@ -92,14 +112,17 @@ int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, ui
     bool known = uw_run_query(m, query, registers, unit ? frame : 0, &value);
     uw_fault fault = m->fault;
     m->fault = before;
-    if (!known && !uw_fault_is_error(fault.kind))
+    if (known)
+        return value;
+    if (!uw_fault_is_error(fault.kind))
         uw_arena_escape(arena);
-    if (!known)
-        refuse(arena, diagnostics, expr,
-               fault.kind == UW_FAULT_INDEX
-                   ? uw_format(arena, "the index %" PRId64 " is out of range", fault.value)
-                   : uw_fault_message(arena, m->program->model, &fault));
-    return value;
+    if (fault.kind != UW_FAULT_INDEX)
+        refuse(arena, diagnostics, expr, uw_fault_message(arena, m->program->model, &fault));
+    /* A query's fault has no site. */
+    const uw_expr *element = uw_expr_find(expr, has_bad_index, &(bad_index){arena, m, frame, fault.value});
+    if (element)
+        refuse_index(arena, m, element, fault.value, diagnostics);
+    refuse(arena, diagnostics, expr, uw_format(arena, "index %" PRId64 " is outside its array", fault.value));
 }
 
 uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place, uint32_t frame,
@@ -113,7 +136,7 @@ uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place,
         return whole + place->variable->offset;
     int64_t index = uw_require_value(arena, m, place->right, frame, diagnostics);
     if (index < 0 || index >= place->left->type->length)
-        refuse(arena, diagnostics, place, uw_format(arena, "the index %" PRId64 " is out of range", index));
+        refuse_index(arena, m, place, index, diagnostics);
     return whole + (uint32_t)index * place->type->size;
 }
 
@@ -138,6 +161,8 @@ uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *ed
     if (m->holder != UW_NOBODY && !uw_offer_held(m))
         uw_arena_escape(arena);
     m->moves.count = moves;
+    if (m->observer.writing)
+        m->observer.writing(m->observer.context, &(uw_site){.expr = place}, offset, edit->value);
     uw_edit(m, offset, place->type, edit->value);
     return offset;
 }

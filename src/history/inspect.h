@@ -36,11 +36,11 @@ int64_t uw_require_value(uw_arena *arena, uw_machine *m, const uw_expr *expr, ui
                          uw_diagnostics *diagnostics);
 uint32_t uw_require_offset(uw_arena *arena, uw_machine *m, const uw_expr *place, uint32_t frame,
                            uw_diagnostics *diagnostics);
-
 uint32_t uw_require_settable(uw_arena *arena, uw_machine *m, const uw_expr *place, int64_t value,
                              uint32_t frame, uw_diagnostics *diagnostics);
 
-/* Makes the edit, and returns its offset. One that does not fit is an error, which leaves the arena. */
+/* Makes the edit, and returns its offset. The observer is told of a write whose site has no edge. One that
+ * does not fit is an error, which leaves the arena. */
 uint32_t uw_apply_edit(uw_arena *arena, uw_machine *m, const uw_edit_request *edit,
                        uw_diagnostics *diagnostics);
 

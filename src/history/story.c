@@ -65,10 +65,23 @@ void uw_story_note_hold(uw_story *story, uint32_t offset, bool acquired) {
         *released = story->holds.items[--story->holds.count];
 }
 
+void uw_story_set_holders(uw_story *story, uint32_t offset, int64_t count) {
+    uint32_t kept = 0;
+    UW_EACH (hold, story->holds)
+        if (hold->offset != offset || count-- > 0)
+            story->holds.items[kept++] = *hold;
+    story->holds.count = kept;
+    for (int64_t i = 0; i < count && i < UW_MOST_ITEMS_SHOWN; i++)
+        UW_PUSH(story->arena, story->holds, (uw_lock_hold){offset, "you"});
+}
+
 static void writing(void *context, const uw_site *site, uint32_t offset, int64_t value) {
     uw_story *story = context;
     const uw_expr *place = site->expr;
-    if (site->edge->silent && site->edge->otherwise) /* A loop clears its variable as it ends. */
+    if (!site->edge && place->type->role == UW_ROLE_LOCK)
+        uw_story_set_holders(story, offset, value);
+    /* An edit is told by its maker, and a loop clears its variable as it ends. */
+    if (!site->edge || (site->edge->silent && site->edge->otherwise))
         return;
     const uw_machine *m = story->machine;
     const uw_type *type = uw_element_type(place->type);

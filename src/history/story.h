@@ -42,8 +42,11 @@ void uw_story_end_step(uw_story *story);
 /* Its observer's `printed`, for a caller that puts its own there. */
 void uw_story_print(void *context, const uw_action *print, const int64_t *values);
 
-/* That `thread` has taken or given up the lock at an offset; and "held by 0.1", or "free". */
+/* That `thread` has taken or given up the lock at an offset. */
 void uw_story_note_hold(uw_story *story, uint32_t offset, bool acquired);
+/* That the lock's number of holders has been set by hand. */
+void uw_story_set_holders(uw_story *story, uint32_t offset, int64_t count);
+/* "held by 0.1", or "free". */
 const char *uw_story_holders(const uw_story *story, uint32_t offset);
 
 /* The statement to blame for the machine's fault, with its operands; NULL if there is none. */

@@ -54,8 +54,8 @@ void uw_aux_free(uw_aux_store *store) {
     free(store->bytes);
     free(store->words);
     size_t limit = store->limit;
-    memset(store, 0,
-           sizeof *store); /* clang's analyser does not see a compound literal clear the pointers. */
+    /* clang's analyser does not see a compound literal clear the pointers. */
+    memset(store, 0, sizeof *store);
     store->limit = limit;
 }
 

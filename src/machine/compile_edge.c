@@ -58,7 +58,6 @@ static void test_any_open(uw_compiler *c, const uw_point *point, bool as_receive
     c->site.edge = outer;
 }
 
-/* Falls through if the edge can be taken. A rendezvous send counts as open. */
 static void test_open(uw_compiler *c, const uw_edge *edge, bool as_receiver, uw_target closed) {
     const uw_action *action = uw_edge_action(edge);
     c->next_register = UW_FIRST_TEMPORARY;

@@ -42,8 +42,8 @@ typedef struct {
     UW_LIST(uint32_t) registers; /* of this function */
     bool *is_wanted;             /* by pc */
     UW_LIST(uint32_t) wanted;
-    const uw_channel_type
-        *only_type; /* if all the model's channels differ at most in their buffers' length */
+    /* If all the model's channels differ at most in their buffers' length. */
+    const uw_channel_type *only_type;
 } uw_translator;
 
 /* translator.c */
@@ -57,8 +57,9 @@ const char *uw_load_text(uw_translator *t, uint32_t size, const char *offset);
 /* The arguments of `meet` that say what the edge's sender does. */
 const char *uw_translate_sender(uw_translator *t, uint32_t edge);
 
-/* translator_channels.c. Returns whether control can fall through. */
+/* translator_channels.c */
 const uw_channel_type *uw_only_channel_type(const uw_model *model);
+/* Returns whether control can fall through. */
 bool uw_translate_channel_operation(uw_translator *t, const uw_instruction *i);
 
 #endif

@@ -69,6 +69,35 @@ class Console(ProgramTest):
         self.assertEqual(said[2], "total = 2\n")
         self.assertIn("no statement at 'nowhere'", said[5])
 
+    def test_continue_passes_only_the_breakpoint_that_the_last_stop_showed(self):
+        model = self.save("m.par", "par { x = 1; z = 1 } {\n y = 1 }")
+        for first in ("watch x; c", "watch z; step"):
+            said = self.debug(f"b 2; {first}; c; c", model, "--schedule", "0.1 0.2 0.1")
+            self.assertIn("Breakpoint 1.\n[1/3] at 0.2", said[3])
+            self.assertIn("[3/3]", said[4])
+
+    def test_mistakes_are_told_as_a_run_would_tell_them(self):
+        model = self.save("m.pml", "byte a[2], b[4]; active [2] proctype p() { skip }")
+        said = self.debug("p b[4]; p a[1] + b[3] + b[2 + 3]; thread p", model, status=2)
+        self.assertIn(":1:1: error: index 4 is outside 'b', whose indexes are 0 to 3", said[0])
+        self.assertIn(":1:15: error: index 5 is outside 'b', whose indexes are 0 to 3", said[1])
+        self.assertIn("there is no thread 'p' now; the threads are 0, 1\n", said[2])
+
+    def test_a_lock_that_is_set_by_hand_changes_holders(self):
+        model = self.save("m.par", "par { lock m; await go } { lock m; lock n }")
+        script = "take 0.1; set m = 0; i locks; take 0.2; set n = 1; save t.uwt; i locks; goto 0; take 0.1; i locks"
+        said = self.debug(script, model)
+        self.assertEqual(
+            said[2::4] + said[-1:],
+            ["m: free\nn: free\n", "m: held by 0.2\nn: held by you\n", "m: held by 0.1\nn: free\n"],
+        )
+        self.assertIn("with n = held by you", self.call("run", "t.uwt").stdout)
+
+    def test_only_a_thread_with_threads_waits_for_them(self):
+        model = self.save("m.par", "par { await go } { nondet-for (i in 1..2) { await go } }")
+        states = re.findall(r"\(([a-z ]+)\)$", self.debug("c; info threads", model)[1], flags=re.M)
+        self.assertEqual(states, ["waits for its threads", "blocked", "blocked"])
+
     def test_watching_a_channel_and_a_local(self):
         said = self.debug("take 0; watch c; thread 1; watch v; take 0*2; delete 1; c; rc", self.save("m.pml", PIPELINE))
         self.assertIn("v: 0 -> 1", said[6])
