@@ -27,7 +27,7 @@ typedef struct {
     uint32_t length, loop; /* stops that count; and the one that follows the last, or NOWHERE */
     uw_byte_set nodes;     /* what the claim remembers, then a stop's number */
     uw_links links;
-    bool follows_to_end; /* the claim can move at the last stop */
+    bool is_alive_at_end; /* the claim can move at the last stop */
     uw_judgement judgement;
 } judge;
 
@@ -191,7 +191,7 @@ static bool run_claim(judge *j, bool seeks_cycle) {
             return false;
         if (verdict != UW_OK && j->judgement.verdict == UW_OK)
             describe_violation(j, verdict);
-        j->follows_to_end |= stop + 1 == j->length && j->reader.moves.count > 0;
+        j->is_alive_at_end |= stop + 1 == j->length && j->reader.moves.count > 0;
         for (size_t i = 0; verdict == UW_OK && next != NOWHERE && i < j->reader.moves.count; i++) {
             const uw_claim_move *move = &j->reader.moves.items[i];
             uw_remember(&j->reader, move, m->state.items);
@@ -278,15 +278,20 @@ const uw_claim *uw_prepare_judging(uw_arena *arena, const uw_model *model, const
     uw_arena_escape(arena);
 }
 
-static void judge_failing_trail(void *context) {
+/* A step's failure counts only if the claim gets that far. */
+static void judge_failure(void *context) {
     judge *j = context;
     follow(j);
-    j->length = j->course.stops.count;
-    j->loop = NOWHERE;
-    bool is_known = uw_fault_is_error(j->machine.fault.kind) && j->length && run_claim(j, false);
+    uw_verdict of_last_step =
+        uw_fault_is_error(j->machine.fault.kind) ? uw_fault_verdict(j->machine.fault.kind) : UW_OK;
+    if (j->course.stops.count && (j->course.is_whole || of_last_step != UW_OK)) {
+        find_loop(j);
+        run_claim(j, false);
+    }
     if (j->machine.fault.kind == UW_FAULT_MEMORY)
         uw_arena_escape(j->arena);
-    j->follows_to_end |= !is_known || j->judgement.verdict != UW_OK;
+    if (j->judgement.verdict == UW_OK && (j->is_alive_at_end || !j->course.stops.count))
+        j->judgement.verdict = of_last_step;
 }
 
 /* `j` starts with its arena, model, options and diagnostics. */
@@ -313,16 +318,16 @@ uw_judgement uw_judge_by(uw_arena *arena, const uw_claim *claim, const uw_model 
     return j.judgement;
 }
 
-bool uw_drops_before_failure(uw_arena *arena, const uw_claim *claim, const uw_trail *trail,
-                             uw_diagnostics *diagnostics) {
+bool uw_claim_meets_failure(uw_arena *arena, const uw_claim *claim, const uw_trail *trail,
+                            uw_diagnostics *diagnostics) {
     uw_claim stepwise = *claim;
     uw_compile_claim(arena, &stepwise, false, diagnostics);
     judge j = {.arena = arena,
                .model = trail->model,
                .options = &(uw_run_options){.trail = trail},
                .diagnostics = diagnostics};
-    hear(&j, &stepwise, judge_failing_trail);
-    return !j.follows_to_end;
+    hear(&j, &stepwise, judge_failure);
+    return j.judgement.verdict != UW_OK;
 }
 
 uw_judgement uw_judge(uw_arena *arena, const uw_model *model, const uw_run_options *options,

@@ -24,12 +24,12 @@ const uw_claim *uw_prepare_judging(uw_arena *arena, const uw_model *model, const
 uw_judgement uw_judge_by(uw_arena *arena, const uw_claim *claim, const uw_model *model,
                          const uw_run_options *options, uw_diagnostics *diagnostics);
 
-/* Whether the trail ends in a step that fails, and the claim has blocked before that step's transition. */
-bool uw_drops_before_failure(uw_arena *arena, const uw_claim *claim, const uw_trail *trail,
-                             uw_diagnostics *diagnostics);
+/* Whether the claim, reading every state of a trail with no cycle, is violated or fails itself, or follows it
+ * up to a step that fails. */
+bool uw_claim_meets_failure(uw_arena *arena, const uw_claim *claim, const uw_trail *trail,
+                            uw_diagnostics *diagnostics);
 
-/* replay.c: uw_run for a trail with a claim. It also gives the judgement, which lives as long as the result.
- */
+/* replay.c: uw_run for a trail with a claim. It also gives the judgement, which the result holds. */
 uw_run_result *uw_run_judged(const uw_model *model, const uw_run_options *options, uw_judgement *judgement,
                              uw_diagnostics *diagnostics);
 

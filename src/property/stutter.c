@@ -3,14 +3,15 @@
  * A formula does if it has no X. A never claim does exactly when, for each letter a, the words a and aa can
  * replace each other in every context: in x a y z z z ..., and in x ay ay ay ... (Arnold's congruence). There
  * are finitely many contexts, since a word matters only by what it does to the claim's states. The letters
- * are the truth values of the claim's conditions, taken as independent. A claim that is too large is not
- * shown to. */
+ * are the values of the claim's conditions, taken as independent: true, false, or a failure, which ends the
+ * claim. A claim that is too large is not shown to. */
 #include "property/stutter.h"
 
 #include <assert.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "machine/compiler.h"
 
 enum {
     MOST_STATES = 32,
@@ -23,6 +24,8 @@ enum {
 
 typedef uint32_t state_set;
 
+typedef enum { IS_FALSE, IS_TRUE, FAILS } truth;
+
 /* What a word does: where it can take each state, and where by way of an accepting one. */
 typedef struct {
     state_set to[MOST_STATES], accepting[MOST_STATES];
@@ -32,34 +35,37 @@ typedef UW_LIST(state_set) set_list;
 
 typedef struct {
     uw_arena *arena;
+    const uw_model *model;
     const uw_unit *claim;
-    uw_arithmetic arithmetic;
-    uint32_t states; /* its points, then one that accepts whatever follows */
-    UW_LIST(const uw_expr *) atoms;
+    uint32_t states;                /* its points, then one that accepts whatever follows */
+    UW_LIST(const uw_expr *) atoms; /* by bit of a letter; one that can fail has a second, for that */
     bool gives_up;
     UW_LIST(effect) effects; /* those of the letters come first */
     UW_LIST(uint64_t) hashes;
     set_list starts; /* where some word leads from the first state */
 } tester;
 
-static bool holds(tester *t, const uw_expr *expr, uint32_t letter) {
-    int64_t value = 0;
-    if (uw_fold(expr, t->arithmetic, false, &value))
-        return value != 0;
-    if (expr->kind == UW_EXPR_NOT)
-        return !holds(t, expr->left, letter);
-    if (expr->kind == UW_EXPR_AND || expr->kind == UW_EXPR_OR) {
-        bool left = holds(t, expr->left, letter);
-        bool right = holds(t, expr->right, letter);
-        return expr->kind == UW_EXPR_AND ? left && right : left || right;
-    }
+static truth read_atom(tester *t, const uw_expr *expr, uint32_t letter) {
+    uint32_t bits = uw_can_fail(t->model, expr) ? 2 : 1;
     uint32_t atom = 0;
     while (atom < t->atoms.count && !uw_expr_equal(t->atoms.items[atom], expr))
         atom++;
-    t->gives_up |= atom == MOST_ATOMS;
-    if (atom == t->atoms.count && !t->gives_up)
+    t->gives_up |= atom + bits > MOST_ATOMS;
+    while (!t->gives_up && t->atoms.count < atom + bits)
         UW_PUSH(t->arena, t->atoms, expr);
-    return letter >> atom & 1;
+    return bits == 2 && letter >> atom & 2 ? FAILS : letter >> atom & 1 ? IS_TRUE : IS_FALSE;
+}
+
+static truth truth_of(tester *t, const uw_expr *expr, uint32_t letter) {
+    int64_t value = 0;
+    if (uw_fold(expr, t->model->arithmetic, false, &value))
+        return value ? IS_TRUE : IS_FALSE;
+    if (expr->kind != UW_EXPR_NOT && expr->kind != UW_EXPR_AND && expr->kind != UW_EXPR_OR)
+        return read_atom(t, expr, letter);
+    truth left = truth_of(t, expr->left, letter);
+    if (expr->kind == UW_EXPR_NOT)
+        return left == FAILS ? FAILS : left == IS_TRUE ? IS_FALSE : IS_TRUE;
+    return left == (expr->kind == UW_EXPR_AND ? IS_TRUE : IS_FALSE) ? truth_of(t, expr->right, letter) : left;
 }
 
 static state_set state_of(const tester *t, const uw_point *point) {
@@ -79,10 +85,12 @@ static state_set move(tester *t, const uw_point *point, uint32_t letter, unsigne
         const uw_action *action = uw_edge_action(edge);
         t->gives_up |= option->tier || (action->kind != UW_DO_NOTHING && action->kind != UW_DO_ASSERT &&
                                         action->kind != UW_DO_PRINT);
-        bool fails = action->kind == UW_DO_ASSERT && !holds(t, action->value, letter);
-        if ((edge->guard && !holds(t, edge->guard, letter)) || (edge->otherwise && is_open) || t->gives_up)
+        truth guard = edge->guard ? truth_of(t, edge->guard, letter) : IS_TRUE;
+        if (guard == IS_FALSE || (edge->otherwise && is_open) || t->gives_up)
             continue;
         is_open = true;
+        bool fails =
+            guard == FAILS || (action->kind == UW_DO_ASSERT && truth_of(t, action->value, letter) != IS_TRUE);
         reached |= fails                 ? state_of(t, NULL)
                    : edge->keeps_control ? move(t, edge->target, letter, length + 1)
                                          : state_of(t, edge->target);
@@ -204,8 +212,7 @@ static bool may_stretch(const tester *t, const effect *once, set_list finishes) 
 
 static bool claim_ignores_stuttering(uw_arena *arena, const uw_model *model, const uw_unit *claim,
                                      bool all_accept) {
-    tester t = {
-        .arena = arena, .claim = claim, .arithmetic = model->arithmetic, .states = claim->points.count + 1};
+    tester t = {.arena = arena, .model = model, .claim = claim, .states = claim->points.count + 1};
     if (t.states > MOST_STATES || claim->variables.count)
         return false;
     find_letters(&t, all_accept);
@@ -218,11 +225,10 @@ static bool claim_ignores_stuttering(uw_arena *arena, const uw_model *model, con
         for (uint32_t letter = 0; letter < letters; letter++)
             add_effect(&t, then(&t, &t.effects.items[i], &t.effects.items[letter]));
     }
+    /* A step of the model that fails counts if the claim is still alive, in whichever state. */
+    add_set(&t, &endings, (state_set)((UINT64_C(1) << t.states) - 1));
     set_list finishes = {0}; /* for some word, the states from which it leads to the end */
     add_set(&t, &finishes, state_of(&t, NULL));
-    /* A step that fails counts while the claim is anywhere at all, so that too must not depend on stuttering.
-     */
-    add_set(&t, &endings, (state_set)((UINT64_C(1) << t.states) - 1));
     close_backwards(&t, &endings, letters);
     close_backwards(&t, &finishes, letters);
     for (uint32_t letter = 0; !t.gives_up && letter < letters; letter++)

@@ -4,7 +4,8 @@
 
 #include "model/model.h"
 
-/* Whether a property is sure to judge two runs alike if they differ only in how often a state repeats. */
+/* Whether a property is sure to judge two runs alike, and to follow them equally far, if they differ only in
+ * how often a state repeats. */
 bool uw_ignores_stuttering(uw_arena *arena, const uw_model *model, const uw_property *property);
 
 #endif

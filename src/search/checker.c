@@ -129,7 +129,7 @@ static void lift_finding(uw_checker *c) {
 }
 
 /* The claim reads no state inside a merged step, nor between those that run on. So a reduced search can go on
- * to a step that fails, from a state in which the claim would have dropped the run. */
+ * to a failure, from a state in which the claim would have dropped the run. */
 static bool has_outrun_claim(uw_checker *c, uw_question question) {
     const uw_search *search = &c->search;
     if (!question.claim || !search->reduction || !search->reduction->may_reorder ||
@@ -137,7 +137,7 @@ static bool has_outrun_claim(uw_checker *c, uw_question question) {
         return false;
     lift_finding(c);
     uw_trail trail = uw_trail_along(c->arena, c->model, question.claim, &search->path, false, c->diagnostics);
-    return uw_drops_before_failure(c->arena, question.claim, &trail, c->diagnostics);
+    return !uw_claim_meets_failure(c->arena, question.claim, &trail, c->diagnostics);
 }
 
 /* A reduced search lets other threads make steps that the violation does not need. So the unreduced one gets

@@ -28,6 +28,28 @@ TRAPS = {
     "a child's arguments name the channel": "chan c[2] = [2] of { bit }; proctype S(chan to) { to!1 }"
     "active proctype T() { bit b; c[1]!0; c[1]?b; assert(!b) } init { skip; run S(c[1]) }",
 }
+DIVIDES_AFTER_G = "byte g; active proctype P() { byte l; g = 1; l = 1 / l }"
+# Whether a failure counts depends on how far the claim follows the run. Each has its verdict.
+FAILURES_UNDER_CLAIMS = {
+    "the claim blocks inside a merged step": (DIVIDES_AFTER_G + "never { do :: g == 0 od }", "ok"),
+    "and so does a formula's": (DIVIDES_AFTER_G + "ltl { <> g }", "ok"),
+    "it blocks before a step that runs on": (
+        "byte g; chan c = [1] of { byte }; active proctype P() { byte l; c!0; g = 1; c?l; l = 1 / l }"
+        "never { do :: g == 0 od }", "ok"),
+    "it goes on after the merged step": (DIVIDES_AFTER_G + "never { do :: g < 2 od }", "runtime"),
+    "it blocks on one way to the failure, but not on a longer one": (
+        "byte g; active proctype P() { byte l; if :: g = 1 :: g = 2; g = 3; g = 4 fi; l = 1 / l }"
+        "never { do :: g != 1 od }", "runtime"),
+    "it stays alive only if a state repeats": (
+        "byte g; active proctype P() { byte l; l = 1; l = 2; g = 1; g = 1 / (g - 1) }"
+        "never { g == 0; g == 0; g == 0; do :: true od }", "runtime"),
+    "its own condition fails only if a state repeats": (
+        "byte i, a[2]; active proctype P() { byte l; i = 5; l = 1; i = 0 }"
+        "never { true; true; if :: a[i] :: else fi; do :: true od }", "runtime"),
+    "or only if none does": (
+        "byte i, a[2]; active proctype P() { byte l; l = 1; l = 2; i = 5; i = 0 }"
+        "never { true; true; if :: a[i] :: else fi; do :: true od }", "ok"),
+}
 
 
 class Reductions(ProgramTest):
@@ -62,6 +84,28 @@ class Reductions(ProgramTest):
         text = """byte g; active proctype P() { byte l; g = 1; l = 1; l++; g = l; g = 3; g = 4 }
         never { do :: g != 1 :: g == 1 -> break od; if :: g != 1 :: g == 1 -> accept: do :: true od fi }"""
         self.assertEqual(self.check(text, "--property", "never")["verdict"], "cycle")
+
+    def test_a_failure_counts_only_while_the_claim_follows_the_run(self):
+        for name, (text, verdict) in FAILURES_UNDER_CLAIMS.items():
+            for options in [], ["--no-reduce"]:
+                with self.subTest(name, options=options):
+                    answer = self.check(text, "--property", "never" if "never" in text else "ltl", *options)
+                    self.assertEqual(answer["verdict"], verdict)
+
+    def test_a_claim_whose_conditions_can_fail_is_still_reduced(self):
+        text = """byte i, a[2]; active [3] proctype p() { byte l; l = 1; l++; l++; a[i] = l }
+        never { do :: true :: a[i] == 7 && a[1 - i] != 1 -> break od; accept: do :: a[1 - i] != 1 od }"""
+        states = [self.check(text, "--property=never", *options)["states"] for options in ([], ["--no-reduce"])]
+        self.assertLess(4 * states[0], states[1])
+
+    def test_a_long_process_hides_no_conflict_among_the_futures_that_it_shares(self):
+        for steps in 300, 301, 302, 900:
+            for index in "1", "i":
+                text = """byte a[2], x; active proctype W() { byte i; %s i = 1; a[%s] = 1; %s }
+                active proctype R() { assert(!a[1]) } active proctype X() { x == 7 }"""
+                padding = "x = 1;" * (steps // 2)
+                answer = self.check(text % (padding + "x = 1;" * (steps % 2), index, padding), "--no-deadlock")
+                self.assertEqual(answer["verdict"], "assertion", (steps, index))
 
     def test_a_hidden_variable_is_not_carried_through_a_merged_step(self):
         text = "hidden byte h; bit t; active proctype p() { h = 2; assert(h != 1); t = 0 }"

@@ -101,6 +101,20 @@ static bool toss(trial *t) {
     return uw_random_up_to(&t->random, 1);
 }
 
+/* Each % becomes one of the first `choices` atoms, or as likely one of the first five. */
+static const char *fill_in(trial *t, const char *pattern, const char *const *atoms, size_t choices) {
+    uw_text text = {.arena = &t->arena};
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '%')
+            uw_text_add(&text, atoms[uw_random_up_to(&t->random, choices > 5 && toss(t) ? choices - 1 : 4)]);
+        else
+            uw_text_append(&text, at, 1);
+    }
+    return text.bytes;
+}
+
+#define ANY_OF(t, list) (list)[uw_random_up_to(&(t)->random, UW_COUNT(list) - 1)]
+
 static const char *random_claim(trial *t, bool is_promela) {
     static const char *const atoms[] = {"a == 0",  "a == 1",   "b != 1",    "a == b",         "b == 2",
                                         "P0@here", "!P0@here", "P0:l == 1", "len(q[1]) == 0", "_nr_pr > 1"};
@@ -113,19 +127,9 @@ static const char *random_claim(trial *t, bool is_promela) {
         "do :: a != 1 :: a == 1 -> break od; if :: a != 1 :: a == 1 -> accept: do :: true od fi",
         "do :: true :: % -> break od; do :: true :: !(%) -> break od"};
     bool is_never = is_promela && toss(t) && toss(t);
-    uw_text text = {.arena = &t->arena};
-    uw_text_add(&text, is_never ? "never { " : is_promela ? "ltl f { " : "");
-    for (const char *at = is_never ? claims[uw_random_up_to(&t->random, UW_COUNT(claims) - 1)]
-                                   : formulas[uw_random_up_to(&t->random, UW_COUNT(formulas) - 1)];
-         *at; at++) {
-        if (*at == '%')
-            uw_text_add(&text,
-                        atoms[uw_random_up_to(&t->random, is_promela && toss(t) ? UW_COUNT(atoms) - 1 : 4)]);
-        else
-            uw_text_append(&text, at, 1);
-    }
-    uw_text_add(&text, is_promela ? " }\n" : "");
-    return text.bytes;
+    const char *pattern = is_never ? ANY_OF(t, claims) : ANY_OF(t, formulas);
+    const char *body = fill_in(t, pattern, atoms, is_promela ? UW_COUNT(atoms) : 5);
+    return is_promela ? uw_format(&t->arena, "%s { %s }\n", is_never ? "never" : "ltl f", body) : body;
 }
 
 static bool load(trial *t, const char *text) {
@@ -137,8 +141,6 @@ static bool load(trial *t, const char *text) {
     return t->model != NULL;
 }
 
-/* A claim's search meets a runtime error only while the claim follows the run, so these come only without
- * one. */
 static void try_claims(trial *t, const char *program, bool is_promela) {
     if (strstr(program, "progress"))
         expect_same(t, (uw_check_options){.property = "progress", .fair = toss(t)}, false);
@@ -169,8 +171,7 @@ static void try_program(trial *t, const char *program, bool is_promela) {
     question.outcomes = true;
     if (toss(t))
         expect_same(t, question, false);
-    if (verdict == UW_OK)
-        try_claims(t, program, is_promela);
+    try_claims(t, program, is_promela);
 }
 
 static void try_language(const char *name, bool is_promela) {
@@ -200,8 +201,68 @@ static void par_agrees(void **state) {
     try_language("m.par", false);
 }
 
+/* ---- Failures, which count only while the claim follows the run ---- */
+
+static const char *random_steps(trial *t) {
+    static const char *const steps[] = {"l = 1",           "l = 0",         "l++",   "skip",     "a = 1",
+                                        "a = 2",           "a = 0",         "b = l", "c!l; c?l", "l = 1 / l",
+                                        "b = 1 / (a - 2)", "assert(l != 1)"};
+    uw_text text = {.arena = &t->arena};
+    for (uint64_t left = 2 + uw_random_up_to(&t->random, 3); left; left--)
+        uw_text_add(&text, uw_format(&t->arena, "%s; ", ANY_OF(t, steps)));
+    return text.bytes;
+}
+
+/* None of these can be violated but by a failure, once cycles are ignored. */
+static const char *random_watcher(trial *t) {
+    static const char *const atoms[] = {"a == 0", "a != 1", "a != 2", "b == 0", "a == b", "e[a] == 0"};
+    static const char *const watchers[] = {"never { do :: % od }",
+                                           "never { %; %; do :: true od }",
+                                           "never { true; %; %; do :: % od }",
+                                           "never { do :: % :: % -> break od; do :: % od }",
+                                           "never { do :: % :: else -> break od; %; do :: true od }",
+                                           "never { true; true; if :: e[a] :: else fi; do :: true od }",
+                                           "ltl f { <> !(%) }",
+                                           "ltl f { <> (!(%) && <> !(%)) }",
+                                           "ltl f { <> !(%) || <> [] (%) }"};
+    return fill_in(t, ANY_OF(t, watchers), atoms, UW_COUNT(atoms));
+}
+
+static void failures_under_claims_agree(void **state) {
+    (void)state;
+    enum { MODELS_A_SEED = 5 };
+    trial t = {.name = "m.pml"};
+    unsigned met = 0;
+    unsigned dropped = 0;
+    for (t.seed = first_seed; t.seed < first_seed + seed_count; t.seed++) {
+        t.random = (uw_random){t.seed};
+        for (int i = 0; i < MODELS_A_SEED; i++) {
+            const char *first = random_steps(&t);
+            const char *second = toss(&t) ? random_steps(&t) : "skip";
+            const char *watcher = random_watcher(&t);
+            assert_true(load(&t, uw_format(&t.arena,
+                                           "byte a, b, e[2];\n"
+                                           "active proctype P() { byte l; chan c = [1] of { byte }; %s }\n"
+                                           "active proctype Q() { byte l; chan c = [1] of { byte }; %s }\n%s",
+                                           first, second, watcher)));
+            uw_check_options question = {.property = "safety", .ignore_assertions = toss(&t)};
+            bool can_fail = expect_same(&t, question, false) != UW_OK;
+            question.property = *watcher == 'l' ? "ltl:f" : "never";
+            question.claims_assert = question.ignore_cycles = true;
+            bool fails = expect_same(&t, question, false) != UW_OK;
+            met += can_fail && fails;
+            dropped += can_fail && !fails;
+        }
+        uw_arena_free(&t.arena);
+    }
+    uw_model_free(t.model);
+    print_message("claims met %u failures, and dropped the runs to %u\n", met, dropped);
+    assert_true(met >= seed_count / 2 && dropped >= seed_count / 8);
+}
+
 int main(int argc, char **argv) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(promela_agrees), cmocka_unit_test(par_agrees)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(promela_agrees), cmocka_unit_test(par_agrees),
+                                       cmocka_unit_test(failures_under_claims_agree)};
     if (argc > 3)
         cmocka_set_test_filter(argv[3]);
     if (argc >= 3) {
