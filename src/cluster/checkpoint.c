@@ -16,6 +16,24 @@ static uint64_t add_text(uint64_t hash, const char *text) {
     return add_bytes(hash, text, text ? strlen(text) : 0);
 }
 
+static bool has_same_name(const char *define, const char *other) {
+    size_t size = strcspn(define, "=( \t");
+    return size == strcspn(other, "=( \t") && memcmp(define, other, size) == 0;
+}
+
+/* Their order counts only among those of one name, where the last prevails. */
+static uint64_t hash_defines(const uw_inputs *inputs) {
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < inputs->defines.count; i++) {
+        const char *define = inputs->defines.items[i];
+        uint64_t replaced = 0;
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            replaced += has_same_name(inputs->defines.items[earlier], define);
+        sum += add_text(replaced, define);
+    }
+    return sum;
+}
+
 uw_identity uw_identify(const uw_search *search, const uw_check_options *options) {
     const uw_program *program = search->program;
     const uw_model *model = program->model;
@@ -24,9 +42,8 @@ uw_identity uw_identify(const uw_search *search, const uw_check_options *options
     uw_identity identity = {.model = model->inputs.language, .ranks = uw_rank_count(options->cluster)};
     UW_EACH (source, model->inputs.sources)
         identity.model = add_bytes(identity.model, (*source)->raw, (*source)->raw_size);
-    identity.options = add_text(add_bytes(0, flags, sizeof flags), model->inputs.formula);
-    UW_EACH (define, model->inputs.defines)
-        identity.options += add_text(0, *define);
+    identity.options =
+        add_text(add_bytes(0, flags, sizeof flags), model->inputs.formula) + hash_defines(&model->inputs);
     identity.program =
         add_bytes(add_text(0, UW_VERSION), program->code, program->code_size * sizeof *program->code);
     identity.program = add_bytes(identity.program, program->constants, sizeof program->constants);

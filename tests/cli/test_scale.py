@@ -137,6 +137,13 @@ class Checkpoints(ScaleTest):
         self.assert_refused(words, "another model")
         self.assertEqual((self.folder / "search").read_bytes(), saved)
 
+    def test_the_order_of_defines_counts_only_within_one_name(self):
+        text = ENDLESS.replace("active", "active [N]")
+        words = ["check", self.save("m.pml", text), "--no-reduce", *self.SAVING, "--timeout=0.001"]
+        self.assertGreater(self.ask(*words, "-DN=2", "-DN=1", "-DX")["saved_states"], 0)
+        self.assert_refused([*words, "-DN=1", "-DN=2", "-DX"], "other options")
+        self.assertEqual(self.ask(*words, "-DX", "-DN=2", "-DN=1")["limit"], "time")
+
     def test_damage_is_refused_and_an_unfinished_write_is_not(self):
         self.assertEqual(self.ask(*BROKER, *self.SAVING, "--timeout=0.001", "--threads=1")["limit"], "time")
         saved = (self.folder / "search").read_bytes()
@@ -201,6 +208,11 @@ class Ranks(ScaleTest):
         self.assertEqual((status, [p["verdict"] for p in answer["properties"]]), (1, ["ok", "claim", "incomplete"]))
         self.assertIn("one machine", answer["properties"][2]["advice"])
         self.assert_replays(answer)
+
+    def test_ranks_search_again_together_after_outrunning_a_claim(self):
+        text = "byte g; active proctype p() { byte l; g = 1; l = 1 / l } never { do :: g == 0 od }"
+        status, answer = self.ask_ranks(2, "check", self.save("m.pml", text), "--property=never")
+        self.assertEqual((status, answer["verdict"]), (0, "ok"))
 
     def test_a_killed_rank_ends_the_job(self):
         script = 'echo $$ > "pid$OMPI_COMM_WORLD_RANK"; exec "$@"'
