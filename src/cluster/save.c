@@ -77,11 +77,6 @@ static int save_states(uw_saving *s, uw_team *team, uw_journal *journal, size_t 
 
 /* ---- The rest ---- */
 
-static void add_taken(uint8_t *taken, size_t edges, const uw_machine *m) {
-    for (size_t edge = 0; edge < edges && edge < m->taken.capacity; edge++)
-        taken[edge] |= m->taken.items[edge];
-}
-
 static bool put_summary(uw_team *team, uw_bytes *out) {
     uw_frontier *frontier = &team->frontier;
     const uw_search *search = team->search;
@@ -91,10 +86,7 @@ static bool put_summary(uw_team *team, uw_bytes *out) {
     uint64_t counts[] = {totals.states, totals.transitions};
     if (!put(search->budget, out, counts, sizeof counts) || !put(search->budget, out, search->taken, edges))
         return false;
-    for (size_t i = 0; i < team->workers.count; i++) {
-        add_taken(out->items + sizeof counts, edges, &team->workers.items[i].machine);
-        add_taken(out->items + sizeof counts, edges, &team->workers.items[i].recall.memo.machine);
-    }
+    uw_team_add_taken(team, out->items + sizeof counts);
     return frontier->head == frontier->queue.count ||
            put(search->budget, out, frontier->queue.items + frontier->head,
                (frontier->queue.count - frontier->head) * sizeof(uw_range));
