@@ -149,14 +149,16 @@ static void warn_of_process_count(const uw_checker *c, const uw_claim *claim) {
             "'_nr_pr' counts only processes");
 }
 
-/* "never" selects "never:NAME" too, and "ltl" every formula, unless the model came with one of that name. */
+/* "never" selects "never:NAME" too, and "ltl" every formula, unless the model came with one of that name.
+ * With `labels_optional` the caller names exactly one. */
 static bool is_selected(const uw_checker *c, const char *name) {
     const char *wanted = c->options->property;
     if (c->options->formula && strcmp(name, "ltl") == 0)
         return true;
     if (!wanted)
         return !c->options->formula;
-    bool is_exact = !c->options->formula && c->model->inputs.formula && strcmp(wanted, "ltl") == 0;
+    bool is_exact = c->options->labels_optional ||
+                    (!c->options->formula && c->model->inputs.formula && strcmp(wanted, "ltl") == 0);
     return uw_starts_with(name, wanted) &&
            (name[strlen(wanted)] == '\0' || (name[strlen(wanted)] == ':' && !is_exact));
 }
