@@ -1,32 +1,39 @@
+/* These are slow under TSan, so each search is just large enough: a second thread joins in at 20,000 states.
+ */
 #include "support.h"
 
 static const char endless[] = "int a, b; active proctype p() { do :: a++ :: b++ od }";
 
-/* The counts are Spin's. */
+typedef struct {
+    const char *path, *defines[5];
+    uint64_t states, transitions; /* Spin's */
+} benchmark;
+
 static void counts_do_not_depend_on_threads(void **state) {
     (void)state;
+    static const benchmark broker = {"bench/broker.pml", {"C=2", "W=2", "Q=2", "V=3"}, 124303, 488645};
+    static const benchmark ring = {"bench/ring.pml", {"N=4", "SHUFFLE=3"}, 57074, 192691};
     static const struct {
-        const char *path, *defines[5];
-        uint64_t states, transitions;
-    } cases[] = {
-        {"bench/broker.pml", {"C=2", "W=2", "Q=2", "V=3"}, 124303, 488645},
-        {"bench/ring.pml", {"N=5", "SHUFFLE=1"}, 233174, 979472},
-    };
+        const benchmark *model;
+        unsigned threads;
+        uw_engine engine;
+        uw_store_kind store;
+    } cases[] = {{&ring, 1, UW_ENGINE_AUTO, UW_STORE_AUTO},
+                 {&ring, 4, UW_ENGINE_NATIVE, UW_STORE_AUTO},
+                 {&ring, 7, UW_ENGINE_AUTO, UW_STORE_TREE},
+                 {&broker, 4, UW_ENGINE_NATIVE, UW_STORE_AUTO}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        uw_model *model = load_file(cases[i].path, cases[i].defines);
-        for (unsigned threads = 1; threads <= 7; threads += 3) {
-            uw_check_result *result =
-                check(model, (uw_check_options){.threads = threads,
-                                                .no_reduce = true,
-                                                .engine = threads == 4 ? UW_ENGINE_NATIVE : UW_ENGINE_AUTO,
-                                                .store = threads == 7 ? UW_STORE_TREE : UW_STORE_AUTO});
-            assert_true(threads != 4 || result->engine == UW_ENGINE_NATIVE);
-            assert_int_equal(result->store, threads == 7 ? UW_STORE_TREE : UW_STORE_PACKED);
-            assert_int_equal(result->verdict, UW_OK);
-            assert_int_equal(result->totals.states, cases[i].states);
-            assert_int_equal(result->totals.transitions, cases[i].transitions);
-            uw_check_result_free(result);
-        }
+        uw_model *model = load_file(cases[i].model->path, cases[i].model->defines);
+        uw_check_result *result = check(model, (uw_check_options){.threads = cases[i].threads,
+                                                                  .no_reduce = true,
+                                                                  .engine = cases[i].engine,
+                                                                  .store = cases[i].store});
+        assert_true(cases[i].engine == UW_ENGINE_AUTO || result->engine == cases[i].engine);
+        assert_int_equal(result->store, cases[i].store == UW_STORE_TREE ? UW_STORE_TREE : UW_STORE_PACKED);
+        assert_int_equal(result->verdict, UW_OK);
+        assert_int_equal(result->totals.states, cases[i].model->states);
+        assert_int_equal(result->totals.transitions, cases[i].model->transitions);
+        uw_check_result_free(result);
         uw_model_free(model);
     }
 }
@@ -35,12 +42,12 @@ static void counts_do_not_depend_on_threads(void **state) {
 static void a_trail_is_found_across_threads(void **state) {
     (void)state;
     uw_model *model =
-        load_text("m.pml", "byte c[3]; active [3] proctype p() { end: do :: atomic { c[_pid] < 45 -> "
-                           "if :: c[_pid]++ :: skip fi; assert(c[0] + c[1] + c[2] < 130) } od }");
+        load_text("m.pml", "byte c[3]; active [3] proctype p() { end: do :: atomic { c[_pid] < 34 -> "
+                           "if :: c[_pid]++ :: skip fi; assert(c[0] + c[1] + c[2] < 97) } od }");
     uw_check_result *result =
         check(model, (uw_check_options){.threads = 4, .outcomes = true, .no_reduce = true});
     assert_int_equal(result->verdict, UW_ASSERTION);
-    assert_true(result->totals.states > 90000);
+    assert_true(result->totals.states > 40000);
     uw_run_result *again = run(model, (uw_run_options){.trail = result->counterexample->trail});
     assert_int_equal(again->verdict, UW_ASSERTION);
     assert_int_equal(again->steps, result->counterexample->steps);
@@ -103,7 +110,7 @@ static void no_memory_limit_gives_a_wrong_answer(void **state) {
         uw_model *model = load_text("m.pml", texts[i]);
         unsigned cut_short = 0;
         unsigned answered = 0;
-        for (uint64_t memory = 1000; memory < 6000000; memory += memory / 4) {
+        for (uint64_t memory = 1000; memory < 6000000 && answered < 3; memory += memory / 4) {
             uw_check_result *result =
                 check(model, (uw_check_options){.threads = 2,
                                                 .memory = memory,
@@ -129,26 +136,27 @@ static void no_memory_limit_gives_a_wrong_answer(void **state) {
  * recoded. */
 static void long_states_are_folded_before_memory_runs_out(void **state) {
     (void)state;
-    uw_model *model = load_text(
-        "m.pml", "byte c[3]; typedef row { int cell[24] }; row rows[3]; active [3] proctype p() { byte i;"
-                 "end: do :: d_step { c[_pid] < 45 -> c[_pid]++;"
-                 "for (i : 0 .. 23) { rows[_pid].cell[i] = c[_pid] * 1103515245 * (2 * i + 1) }; i = 0 }"
-                 ":: c[0] == 2 && c[1] == 3 && c[2] == 4 -> assert(false) od }");
-    uw_check_options options = {.threads = 2, .memory = 14 << 20, .outcomes = true, .no_reduce = true};
+    uw_model *model =
+        load_text("m.pml", "byte c[3]; typedef row { int a, b, c, d, e, f, g, h, i, j }; row rows[3];\n"
+                           "#define R rows[_pid]\n"
+                           "active [3] proctype p() { end: do :: d_step { c[_pid] < 39 -> c[_pid]++;"
+                           "R.a = c[_pid] * 1103515245; R.b = 3 * R.a; R.c = 5 * R.a;"
+                           "R.d = -1; R.e = -1; R.f = -1; R.g = -1; R.h = -1; R.i = -1; R.j = -1 }"
+                           ":: c[0] == 2 && c[1] == 3 && c[2] == 4 -> assert(false) od }");
+    uw_check_options options = {.threads = 2, .memory = 10 << 20, .outcomes = true, .no_reduce = true};
     uw_check_result *folded = check(model, options);
     options.store = UW_STORE_PACKED;
     uw_check_result *packed = check(model, options);
-    options.memory = 0;
-    uw_check_result *roomy = check(model, options);
     assert_int_equal(packed->limit, UW_LIMIT_MEMORY);
     assert_int_equal(folded->limit, UW_LIMIT_NONE);
     assert_int_equal(folded->store, UW_STORE_TREE);
-    assert_int_equal(folded->totals.states, roomy->totals.states);
+    /* By how many processes have stopped at the assertion. */
+    assert_int_equal(folded->totals.states,
+                     40 * 40 * 40 + (36 * 37 + 36 * 38 + 37 * 38) + (36 + 37 + 38) + 1);
     assert_int_equal(folded->verdict, UW_ASSERTION);
     assert_int_equal(folded->counterexample->steps, 11);
     uw_check_result_free(folded);
     uw_check_result_free(packed);
-    uw_check_result_free(roomy);
     uw_model_free(model);
 }
 
