@@ -107,6 +107,11 @@ class Searching(SpinTest):
             self.assertIn("pan: ltl formula three", self.assert_holds(FORMULAS, f"-run {flags}"))
         self.assertIn("(never_0)", self.assert_holds(FORMULAS + "never { do :: true od }", "-run"))
 
+    def test_an_unnamed_never_claim_is_checked_alone(self):
+        text = LOOP + "never { do :: x < 2 od }\nnever other { x == 0; x == 1 }"
+        self.assert_holds(text, "-run")
+        self.assert_fails(text, "-run -N other", "end state in claim reached")
+
     def test_claims_are_numbered_from_the_last(self):
         text = FORMULAS + "never n { do :: x < 2 od }"
         for number, name, status in [(0, "three", 0), (1, "two", 1), (2, "one", 1), (3, "n", 0)]:
