@@ -106,6 +106,8 @@ static char *flaw_in(const char *formula) {
 
 static char *read_first_line(const char *path, char *line, int size) {
     FILE *file = fopen(path, "r");
+    if (!file && errno == ENOMEM)
+        out_of_memory();
     bool is_read = file && (fgets(line, size, file) || !ferror(file));
     char *problem = is_read ? NULL : formatted("cannot read '%s': %s", path, strerror(errno));
     if (file)

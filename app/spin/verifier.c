@@ -72,10 +72,13 @@ static bool put_snapshot(FILE *out, const uw_model *model, uw_diagnostics *diagn
         uw_run(model, &(uw_run_options){.limit_steps = true, .keep_trail = true}, diagnostics);
     bool is_written = run && uw_trail_write(run->trail, path, diagnostics);
     bool is_copied = is_written && put_file(out, path);
-    if (is_written && !is_copied)
-        printf("spin: Error: cannot read %s back: %s\n", path, strerror(errno));
+    int error = errno;
     if (is_written)
         unlink(path);
+    if (is_written && !is_copied && error == ENOMEM)
+        out_of_memory();
+    if (is_written && !is_copied)
+        printf("spin: Error: cannot read %s back: %s\n", path, strerror(error));
     uw_run_result_free(run);
     free(path);
     return is_copied;
@@ -85,6 +88,8 @@ int write_verifier(const spin_request *r, const uw_model *model, uw_diagnostics 
     memory_file text;
     FILE *out = open_memory(&text);
     char *program = realpath("/proc/self/exe", NULL); /* Without it, pan looks on the PATH. */
+    if (!program && errno == ENOMEM)
+        out_of_memory();
     fputs(head, out);
     put_constant(out, "program", program ? program : "");
     put_constant(out, "file", r->file);
