@@ -108,8 +108,12 @@ static void try_edit(void *context) {
 static bool follow_edit(follower *f, uw_act act) {
     uw_session *s = f->r->s;
     edit_trial trial = {f->r, f->cast.details.items[act.detail].edit, uw_diagnostics_new()};
-    bool fits = trial.ignored && !s->live.has_failed && uw_arena_try(f->r->scratch, try_edit, &trial);
+    bool fits =
+        trial.ignored && !s->live.has_failed && uw_attempt(f->r->scratch, trial.ignored, try_edit, &trial);
+    bool is_out_of_memory = !trial.ignored || trial.ignored->out_of_memory;
     uw_diagnostics_free(trial.ignored);
+    if (is_out_of_memory)
+        uw_arena_escape(f->r->scratch);
     if (fits)
         uw_record_next(s, uw_edit_act(&s->cast, trial.edit));
     return fits && uw_play_recorded(s);

@@ -14,12 +14,20 @@ static uw_compiled_query compile(uw_session *s, const uw_unit *unit, const uw_ex
     return query;
 }
 
-static bool evaluate(uw_session *s, uw_compiled_query query, uint32_t frame, int64_t *value) {
+/* Returns why it has no value, if it has none. */
+static uw_fault_kind evaluate(uw_session *s, uw_compiled_query query, uint32_t frame, int64_t *value) {
     uw_machine *m = &s->live.machine;
     uw_fault fault = m->fault;
     bool known = uw_run_query(m, query.code, query.registers, frame == UW_NOBODY ? 0 : frame, value);
+    uw_fault_kind why = known ? UW_FAULT_NONE : m->fault.kind;
     m->fault = fault;
-    return known;
+    return why;
+}
+
+static bool has_value(uw_session *s, uw_fault_kind fault) {
+    if (fault == UW_FAULT_MEMORY)
+        uw_arena_escape(&s->arena);
+    return fault == UW_FAULT_NONE;
 }
 
 static void add_point(uw_request *r, uw_point_of_stop *point) {
@@ -178,15 +186,16 @@ static bool holds_for(uw_session *s, const uw_point_of_stop *point, uw_act act, 
     uw_observer observer = m->observer;
     m->observer = (uw_observer){0};
     int64_t value = 0;
-    bool known = uw_try_picks(m, move.picks) &&
-                 evaluate(s, point->conditions[as_partner ? move.partner_edge : move.edge],
-                          as_partner ? move.partner : move.frame, &value);
+    uw_fault_kind fault = uw_try_picks(m, move.picks) ? UW_FAULT_NONE : m->fault.kind;
+    if (fault == UW_FAULT_NONE)
+        fault = evaluate(s, point->conditions[as_partner ? move.partner_edge : move.edge],
+                         as_partner ? move.partner : move.frame, &value);
     m->observer = observer;
     if (move.picks) {
         uw_restore(m, &before);
         uw_discard(m, &before);
     }
-    return !known || value;
+    return !has_value(s, fault) || value;
 }
 
 uw_point_of_stop *uw_breakpoint_ahead(const uw_request *r) {
@@ -242,7 +251,7 @@ static bool read_watched(uw_session *s, const uw_point_of_stop *watch, uint64_t 
     if (!find_watched_frame(s, watch, &frame))
         return false;
     if (watch->query.code)
-        return evaluate(s, watch->query, frame, (int64_t *)value);
+        return has_value(s, evaluate(s, watch->query, frame, (int64_t *)value));
     *value = hash_whole(m, watch->expr->type, watched_offset(m, watch, frame));
     return true;
 }

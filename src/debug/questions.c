@@ -99,7 +99,9 @@ static uw_value value_now(const uw_request *r, const target *t) {
     uint32_t base = 0;
     for (uint32_t frame = 0; t->area && frame < m->frames.count; frame++) {
         uw_access access;
-        if (uw_trace_offset(&p->tracer, m->frames.items[frame].offset, &access) && access.area == t->area)
+        if (!uw_trace_offset(&p->tracer, m->frames.items[frame].offset, &access))
+            uw_arena_escape(r->scratch);
+        if (access.area == t->area)
             base = m->frames.items[frame].offset;
     }
     return uw_value_at(r->scratch, m, t->type, base + t->offset);

@@ -27,11 +27,12 @@ static void mark_starts(sorting *job) {
             uint32_t frame = access->kind == UW_BEGINS
                                  ? uw_frame_named(&p->scheduler.thread, m, job->aim.name, 0)
                                  : UW_NOBODY;
+            if (frame == UW_NOBODY)
+                continue;
             uw_access own;
-            job->marked[i] |=
-                frame != UW_NOBODY &&
-                uw_trace_offset(&p->tracer, m->frames.items[uw_thread_frame(m, frame)].offset, &own) &&
-                own.area == access->area;
+            if (!uw_trace_offset(&p->tracer, m->frames.items[uw_thread_frame(m, frame)].offset, &own))
+                uw_arena_escape(job->r->scratch);
+            job->marked[i] |= own.area == access->area;
         }
     }
 }

@@ -269,18 +269,22 @@ const uw_trail *uw_debug_trail(uw_debugger *debugger, uw_diagnostics *diagnostic
     return uw_serve(debugger, &(uw_request){0}, make_whole_trail, diagnostics);
 }
 
-static void set_points_again(uw_debugger *debugger, const uw_session *old) {
-    uw_session *s = debugger->session;
-    UW_EACH (item, old->points) {
-        const uw_stop_point *point = &(*item)->shown;
-        uw_diagnostics *ignored = uw_diagnostics_new();
+/* One that has no place in the new text is dropped. False if memory has run out. */
+static bool set_points_again(uw_debugger *debugger, uw_session *s, uw_diagnostics *diagnostics) {
+    const uw_session *old = debugger->session;
+    uw_diagnostics *ignored = uw_diagnostics_new();
+    for (uint32_t i = 0; ignored && i < old->points.count; i++) {
+        const uw_stop_point *point = &old->points.items[i]->shown;
         s->last_point = point->number - 1;
-        if (ignored)
-            uw_serve(debugger, &(uw_request){.text = point->what, .more_text = point->condition},
-                     point->is_watch ? uw_add_watchpoint : uw_add_breakpoint, ignored);
-        uw_diagnostics_free(ignored);
+        serve_session(debugger, s, &(uw_request){.text = point->what, .more_text = point->condition},
+                      point->is_watch ? uw_add_watchpoint : uw_add_breakpoint, ignored);
     }
     s->last_point = old->last_point;
+    bool fine = ignored && !ignored->out_of_memory;
+    uw_diagnostics_free(ignored);
+    if (!fine)
+        uw_out_of_memory(diagnostics);
+    return fine;
 }
 
 const uw_debug_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw_diagnostics *diagnostics) {
@@ -291,7 +295,8 @@ const uw_debug_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw
     options.schedule = NULL;
     options.trail = model ? uw_debug_trail(debugger, diagnostics) : NULL;
     uw_session *s = options.trail ? open_session(debugger, model, &options, diagnostics) : NULL;
-    if (!s) {
+    if (!s || !set_points_again(debugger, s, diagnostics)) {
+        free_session(s);
         uw_model_free(model);
         return NULL;
     }
@@ -299,7 +304,6 @@ const uw_debug_stop *uw_debug_reload(uw_debugger *debugger, const char *path, uw
     s->by_hand = old->by_hand;
     s->edition += old->edition + 1;
     debugger->session = s;
-    set_points_again(debugger, old);
     free_session(old);
     return uw_debug_status(debugger, diagnostics);
 }

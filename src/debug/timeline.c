@@ -71,8 +71,7 @@ bool uw_play_scheduled(const uw_request *r) {
         s->live.has_failed ? UW_NOTHING_ENABLED : uw_choose(&s->live.scheduler, false, &choice);
     if (status == UW_CANNOT_FOLLOW)
         uw_arena_escape(r->scratch);
-    if (status == UW_CANNOT_OFFER)
-        uw_player_offer(&s->live); /* which says why */
+    uw_player_require(&s->live, status != UW_CANNOT_OFFER);
     if (status != UW_CHOSEN)
         return false;
     uw_record_next(s, uw_act_of(&s->live, choice));

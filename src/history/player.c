@@ -43,8 +43,7 @@ uint32_t uw_partner_of(uw_cast *cast, uw_act act) {
 
 /* ---- Moves ---- */
 
-/* A fault that is no error of the model's ends the job. */
-static void require(const uw_player *p, bool fine) {
+void uw_player_require(const uw_player *p, bool fine) {
     uw_fault_kind kind = p->machine.fault.kind;
     if (fine || uw_fault_is_error(kind))
         return;
@@ -73,7 +72,7 @@ void uw_player_restart(uw_player *p) {
     p->steps = 0;
     p->story = (uw_story){.arena = p->story.arena, .machine = &p->machine, .thread = ""};
     p->has_failed = !uw_machine_start(&p->machine);
-    require(p, !p->has_failed);
+    uw_player_require(p, !p->has_failed);
 }
 
 void uw_player_free(uw_player *p) {
@@ -87,12 +86,13 @@ size_t uw_player_offer(uw_player *p) {
     uw_machine *m = &p->machine;
     m->moves.count = m->picks.count = 0;
     if (!p->has_failed)
-        require(p, (m->holder == UW_NOBODY || uw_offer_held(m)) && (m->moves.count || uw_offer_all(m)));
+        uw_player_require(p, (m->holder == UW_NOBODY || uw_offer_held(m)) &&
+                                 (m->moves.count || uw_offer_all(m)));
     return m->moves.count;
 }
 
 uint32_t uw_thread_of_move(uw_player *p, size_t move) {
-    require(p, uw_name_move(&p->scheduler, move));
+    uw_player_require(p, uw_name_move(&p->scheduler, move));
     return uw_thread_number(p->cast, p->scheduler.thread.bytes);
 }
 
@@ -140,7 +140,7 @@ bool uw_find_act(uw_player *p, uw_act act, uw_choice *choice) {
             (move->partner != UW_NOBODY && move->partner_edge != wanted.partner_edge) ||
             uw_hash_picks(m, move->picks) != wanted.picks)
             continue;
-        require(p, uw_name_move(&p->scheduler, i));
+        uw_player_require(p, uw_name_move(&p->scheduler, i));
         if (strcmp(p->scheduler.thread.bytes, p->cast->threads.items[act.thread]) == 0)
             return true;
     }
@@ -161,7 +161,7 @@ void uw_play_choice(uw_player *p, uw_choice choice) {
     p->steps++;
     if (p->tells)
         uw_story_end_step(&p->story);
-    require(p, !p->has_failed);
+    uw_player_require(p, !p->has_failed);
 }
 
 static void play_edit(uw_player *p, uw_act_detail *detail) {
@@ -170,7 +170,7 @@ static void play_edit(uw_player *p, uw_act_detail *detail) {
     uint32_t offset = uw_apply_edit(arena, m, &detail->edit, p->diagnostics);
     detail->holder = m->holder;
     if (p->traces)
-        require(p, uw_trace_edit(&p->tracer, offset));
+        uw_player_require(p, uw_trace_edit(&p->tracer, offset));
     if (!p->tells || !p->shows)
         return;
     uw_location at = uw_locate(m, offset);
@@ -237,7 +237,7 @@ uw_acts uw_acts_of_trail(uw_player *p, uw_arena *arena, const uw_trail *trail) {
         uw_choice_status status = uw_choose(s, false, &choice);
         if (status == UW_CANNOT_FOLLOW)
             uw_arena_escape(arena);
-        require(p, status != UW_CANNOT_OFFER);
+        uw_player_require(p, status != UW_CANNOT_OFFER);
         if (status != UW_CHOSEN)
             break;
         UW_PUSH(arena, acts, uw_act_of(p, choice));
@@ -262,7 +262,7 @@ uw_trail uw_trail_of_acts(uw_player *p, uw_arena *arena, uw_acts acts) {
             uw_trail_add_edit(&trail, arena, edit);
             continue;
         }
-        require(p, uw_name_choice(&p->scheduler, choice, &number));
+        uw_player_require(p, uw_name_choice(&p->scheduler, choice, &number));
         uw_schedule_add(&writer, p->scheduler.thread.bytes, number);
         uw_play_choice(p, choice);
     }

@@ -67,6 +67,8 @@ void uw_player_open(uw_player *p, const uw_program *program);
 /* Enters the first state. */
 void uw_player_restart(uw_player *p);
 void uw_player_free(uw_player *p);
+/* Unless all is `fine`, the machine has a fault. One that is no error of the model's ends the job. */
+void uw_player_require(const uw_player *p, bool fine);
 
 /* Leaves every move that is open in the machine's moves, and returns how many. None is after a failure. */
 size_t uw_player_offer(uw_player *p);

@@ -116,6 +116,9 @@ bool uw_evaluate(uw_machine *m, uw_arena *arena, const uw_expr *expr, uint32_t f
     const uw_instruction *query = uw_compile_query(arena, m->program, unit, expr, &register_count);
     uw_fault fault = m->fault;
     bool known = uw_run_query(m, query, register_count, unit ? frame : 0, value);
+    bool is_out_of_memory = !known && m->fault.kind == UW_FAULT_MEMORY;
     m->fault = fault;
+    if (is_out_of_memory)
+        uw_arena_escape(arena);
     return known;
 }

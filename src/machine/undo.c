@@ -189,6 +189,8 @@ static uint64_t undo_in_a_row(uw_machine *m, uint64_t frame, uint64_t most) {
         uw_save_number(m->store, count - undone);
         m->store->opening = UW_OPENS_STEP;
         uw_record(m->store, UW_RECORD_STEPS, frame);
+        if (m->store->broken)
+            return uw_fail(m, UW_FAULT_MEMORY, 0);
     }
     m->holder = UW_NOBODY; /* It runs alone, so control makes no difference. */
     return undone;

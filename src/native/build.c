@@ -47,9 +47,19 @@ static bool make_folder(job *j) {
     return j->build->folder != NULL;
 }
 
+/* Listing a folder takes memory, which may have run out. */
+static void remove_known_files(const char *folder) {
+    static const char *const known_files[] = {"model.c", "model.so"};
+    char path[PATH_MAX];
+    for (size_t i = 0; i < UW_COUNT(known_files); i++)
+        if (snprintf(path, sizeof path, "%s/%s", folder, known_files[i]) < (int)sizeof path)
+            unlink(path);
+}
+
 /* A compiler that has just been killed may still be making a file. */
 static void remove_folder(uw_native_build *build) {
     for (int tries = 0; build->folder && tries < TRIES_TO_REMOVE; tries++) {
+        remove_known_files(build->folder);
         DIR *listing = opendir(build->folder);
         for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
             unlinkat(dirfd(listing), entry->d_name, 0);
