@@ -59,8 +59,8 @@ static void a_trail_is_found_across_threads(void **state) {
 static void the_probe_finds_a_deep_bug_in_an_endless_space(void **state) {
     (void)state;
     uw_model *model =
-        load_text("m.pml", "int a, b, c, d; active proctype noise() { do :: a++ :: b++ :: c++ od }"
-                           "active proctype p() { do :: d++; assert(d < 400) :: d = 0 od }");
+        load_text("m.pml", "int a, b, c, d; active proctype p() { do :: d++; assert(d < 400) :: d = 0 od }"
+                           "active proctype noise() { do :: a++ :: b++ :: c++ od }");
     uw_check_result *result =
         check(model, (uw_check_options){.threads = 2, .timeout = 300, .no_reduce = true});
     assert_int_equal(result->verdict, UW_ASSERTION);
