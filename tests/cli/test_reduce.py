@@ -99,13 +99,12 @@ class Reductions(ProgramTest):
         self.assertLess(4 * states[0], states[1])
 
     def test_a_long_process_hides_no_conflict_among_the_futures_that_it_shares(self):
-        for steps in 300, 301, 302, 900:
-            for index in "1", "i":
-                text = """byte a[2], x; active proctype W() { byte i; %s i = 1; a[%s] = 1; %s }
-                active proctype R() { assert(!a[1]) } active proctype X() { x == 7 }"""
-                padding = "x = 1;" * (steps // 2)
-                answer = self.check(text % (padding + "x = 1;" * (steps % 2), index, padding), "--no-deadlock")
-                self.assertEqual(answer["verdict"], "assertion", (steps, index))
+        text = """byte a[2], x; active proctype W() { byte i; %s; %s }
+        active proctype R() { assert(!a[1]) } active proctype X() { x == 7 }"""
+        for steps in range(900, 904):
+            for write in "a[1] = 1", "i = 1; a[i] = 1":
+                answer = self.check(text % (write, "x = 1;" * steps), "--no-deadlock")
+                self.assertEqual(answer["verdict"], "assertion", (steps, write))
 
     def test_a_hidden_variable_is_not_carried_through_a_merged_step(self):
         text = "hidden byte h; bit t; active proctype p() { h = 2; assert(h != 1); t = 0 }"

@@ -204,9 +204,9 @@ static void par_agrees(void **state) {
 /* ---- Failures, which count only while the claim follows the run ---- */
 
 static const char *random_steps(trial *t) {
-    static const char *const steps[] = {"l = 1",           "l = 0",         "l++",   "skip",     "a = 1",
-                                        "a = 2",           "a = 0",         "b = l", "c!l; c?l", "l = 1 / l",
-                                        "b = 1 / (a - 2)", "assert(l != 1)"};
+    static const char *const steps[] = {
+        "l = 1", "l = 0",    "l++; l--",  "skip; skip",      "a = 1",           "a = 2",         "a = 0",
+        "b = l", "c!l; c?l", "l = 1 / l", "b = 1 / (a - 2)", "a = 2; b = e[a]", "assert(l != 1)"};
     uw_text text = {.arena = &t->arena};
     for (uint64_t left = 2 + uw_random_up_to(&t->random, 3); left; left--)
         uw_text_add(&text, uw_format(&t->arena, "%s; ", ANY_OF(t, steps)));
@@ -219,6 +219,7 @@ static const char *random_watcher(trial *t) {
     static const char *const watchers[] = {"never { do :: % od }",
                                            "never { %; %; do :: true od }",
                                            "never { true; %; %; do :: % od }",
+                                           "never { a == 0; a == 0; a == 0; do :: true od }",
                                            "never { do :: % :: % -> break od; do :: % od }",
                                            "never { do :: % :: else -> break od; %; do :: true od }",
                                            "never { true; true; if :: e[a] :: else fi; do :: true od }",
@@ -230,7 +231,7 @@ static const char *random_watcher(trial *t) {
 
 static void failures_under_claims_agree(void **state) {
     (void)state;
-    enum { MODELS_A_SEED = 5 };
+    enum { MODELS_A_SEED = 6 };
     trial t = {.name = "m.pml"};
     unsigned met = 0;
     unsigned dropped = 0;
