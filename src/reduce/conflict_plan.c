@@ -160,7 +160,7 @@ static uw_selection select_bytes(const uw_conflict_plan *plan, uw_variable_list 
                 break;
             selection.offsets[used++] = offset;
         }
-        memset(masks[used - 1] + offset - selection.offsets[used - 1], UINT8_MAX, (*variable)->type->size);
+        memset(masks[used - 1] + (offset - selection.offsets[used - 1]), UINT8_MAX, (*variable)->type->size);
         selection.known |= UINT64_C(1) << (number - 1);
     }
     for (size_t i = 0; i < UW_COUNT(masks); i++)
