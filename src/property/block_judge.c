@@ -88,7 +88,9 @@ static uw_verdict find(uw_block_judge *j, const uw_node *block, const size_t pai
 }
 
 static bool may_go_on(uw_block_judge *j) {
-    return ++j->comparisons % COMPARISONS_BETWEEN_POLLS != 0 || !j->keep_going || j->keep_going(j->context);
+    j->is_interrupted =
+        ++j->comparisons % COMPARISONS_BETWEEN_POLLS == 0 && j->keep_going && !j->keep_going(j->context);
+    return !j->is_interrupted;
 }
 
 /* The newest pair, on one side, with each pair that has some entry on the other. */

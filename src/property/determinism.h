@@ -58,7 +58,8 @@ typedef struct {
     bool (*keep_going)(void *context); /* may be NULL */
     void *context;
     uw_block_finding finding;
-    bool has_compared; /* `assume` has held of some two */
+    bool has_compared;   /* `assume` has held of some two */
+    bool is_interrupted; /* `keep_going` has refused */
 
     uw_byte_set entries, exits, known;
     UW_BUFFER(size_t) latest; /* by entry: a pair */

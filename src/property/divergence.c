@@ -48,9 +48,13 @@ static uw_verdict follow(comparer *c, const uw_run_result *run, uint64_t tag) {
         goes_on = uw_make_move(m, &move, (int64_t)((uint64_t)move.value + choice.within)) != UW_FAULTED;
         m->listener = (uw_listener){0};
     }
-    if (c->watch.is_full)
+    if (c->watch.is_full || m->fault.kind == UW_FAULT_MEMORY)
         uw_arena_escape(c->arena);
-    return uw_judge_executions(&c->judge, c->watch.executions.items, c->watch.executions.count, tag);
+    uw_verdict verdict =
+        uw_judge_executions(&c->judge, c->watch.executions.items, c->watch.executions.count, tag);
+    if (verdict == UW_INCOMPLETE && !c->judge.is_interrupted)
+        uw_arena_escape(c->arena);
+    return verdict;
 }
 
 /* It lasts as long as the result. */

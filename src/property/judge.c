@@ -157,6 +157,8 @@ static void evaluate_along(void *context, const uw_expr *expr, bool *truths) {
         int64_t value = 0;
         load_stop(j, stop);
         truths[stop] = uw_run_query(&j->machine, test.code, test.registers, 0, &value) && value;
+        if (j->machine.fault.kind == UW_FAULT_MEMORY)
+            uw_arena_escape(j->arena);
     }
 }
 
