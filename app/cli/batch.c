@@ -42,11 +42,6 @@ bool refuses_batch(const batch *b) {
     return false;
 }
 
-static int stem_size(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-}
-
 /* NAME.uwt, or NAME~K.uwt for the K-th file of the command if an earlier one could have had that name. */
 static char *trail_name(const batch *b) {
     const char *folder = b->command.trail ? b->command.trail : "";

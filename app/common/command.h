@@ -100,6 +100,8 @@ char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagno
 /* Where that put the other run of a divergence; NULL if it has not. */
 const char *other_trail_path(void);
 const char *base_name(const char *path);
+/* The length of the path without its extension. */
+int stem_size(const char *path);
 /* The path with `ending` in place of its extension, to be freed. */
 char *path_with_ending(const char *path, const char *ending);
 

@@ -12,10 +12,13 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-char *path_with_ending(const char *path, const char *ending) {
+int stem_size(const char *path) {
     const char *dot = strrchr(base_name(path), '.');
-    int size = (int)(dot && dot != base_name(path) ? (size_t)(dot - path) : strlen(path));
-    return formatted("%.*s%s", size, path, ending);
+    return (int)(dot && dot != base_name(path) ? (size_t)(dot - path) : strlen(path));
+}
+
+char *path_with_ending(const char *path, const char *ending) {
+    return formatted("%.*s%s", stem_size(path), path, ending);
 }
 
 char *save_trail(const command *c, const uw_trail *trail, uw_diagnostics *diagnostics) {

@@ -44,7 +44,6 @@ typedef struct {
     size_t original_count;
     const uw_slice_link *chain; /* from the line `why` to a criterion; empty if that line is dropped */
     size_t chain_length;
-
 } uw_slice_result;
 
 /* Returns NULL if a criterion names nothing in the model, or the graph cannot be written. */

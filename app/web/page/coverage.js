@@ -100,5 +100,5 @@ export function coverageView() {
   if (tested) return runsCoverage(tested);
   if (!checked?.unreached) return [offer];
   const all = !checked.unreached.length && h("p", "", "The search has found a run that executes each statement.");
-  return [all, ...listing("No run executes these", checked.unreached, statementRow), offer];
+  return [all, ...listing("Never reached, by any run", checked.unreached, statementRow), offer];
 }

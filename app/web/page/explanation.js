@@ -13,7 +13,7 @@ const MOST_CAUSES = 200;
 function twinOutcome({ twin }) {
   const steps = counted(twin.steps - (twin.cycle_start ?? 0), "step");
   if (twin.cycle_start !== undefined) return `can settle into another cycle, of ${steps}, on which the property holds`;
-  return twin.verdict === "ok" ? `ends well after ${steps}` : `goes ${steps} without failing`;
+  return twin.verdict === "ok" ? `ends well after ${steps}` : `runs ${steps} without failing`;
 }
 
 /** @param {Race} race */
@@ -69,8 +69,9 @@ function withoutRace(e) {
   const untried = e.tried_all_swaps
     ? "No two conflicting steps of this run can be swapped."
     : "There was no time to try swaps.";
-  const tried = `${counted(e.swaps_tried)} tried${e.tried_all_swaps ? "" : ", and there are more"}`;
-  const swaps = e.swaps_tried ? `No single swap of two steps makes the failure go away (${tried}).` : untried;
+  const tried = `${counted(e.swaps_tried, "was", "were")} tried${e.tried_all_swaps ? "" : ", and there are more"}`;
+  const makes = e.tried_all_swaps ? "makes" : "was found to make";
+  const swaps = e.swaps_tried ? `No single swap of two steps ${makes} the failure go away: ${tried}.` : untried;
   return e.sequential ? `${swaps} The bug is sequential: all that led to it lies in one thread.` : swaps;
 }
 
