@@ -162,9 +162,12 @@ static const char *start(server *v, uint16_t port) {
 server *start_server(session *s, uint16_t port, const char **problem) {
     server *v = must_have(calloc(1, sizeof *v));
     v->site.session = s;
+    errno = 0;
     *problem = start(v, port);
     if (!*problem)
         return v;
+    if (errno == ENOMEM || errno == EAGAIN)
+        out_of_memory();
     free(v);
     return NULL;
 }

@@ -59,7 +59,7 @@ typedef struct {
     /* The next three ask of a claim what Spin's verifier does. With any of them, no slice answers for it. */
     bool claims_assert; /* its search reports the failed assertions that it meets, unless they are ignored */
     bool ignore_cycles; /* only a finite run violates it */
-    bool labels_optional; /* `property` may be "accept" or "progress" even if the model does not state it */
+    bool labels_optional; /* `property` is an exact name, and may be an unstated "accept" or "progress" */
 } uw_check_options;
 
 /* What a lossy search can say of the states that it has passed over. */

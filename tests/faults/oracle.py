@@ -3,6 +3,7 @@ import json
 import re
 from functools import lru_cache
 from typing import Optional
+from xml.etree import ElementTree
 
 from scenarios import Scenario
 from trial import Bench, Outcome, old_content
@@ -13,7 +14,7 @@ CAUSES = {"memory": r"out of memory|memory ran out|Cannot allocate memory|\"limi
 # What a search took, and how it went about it. It may do without a thread, a compiler or a reduction.
 COSTS = re.compile(r'"(seconds|memory|threads|engine|store|\w*states|transitions|url)": ?("[^"]*"|[\d.e-]+)'
                    r'|(time|timestamp)="[^"]*"'
-                   r"|\d[\d.,]* (s\b|MB|states?|transitions?|threads?|still waiting)")
+                   r"|\d[\d.,]* (s\b|seconds|MB|states?|transitions?|threads?|still waiting)")
 
 
 @lru_cache(maxsize=16)
@@ -34,15 +35,25 @@ def judge_json(scenario: Scenario, clean: Outcome, outcome: Outcome) -> Optional
     return None
 
 
-def is_whole(bench: Bench, scenario: Scenario, name: str, outcome: Outcome, clean: bytes) -> bool:
-    content = outcome.files[name]
+def is_well_formed(name: str, content: bytes) -> bool:
+    try:
+        json.loads(content) if name.endswith(".sarif") else ElementTree.fromstring(content)
+    except (ValueError, ElementTree.ParseError):
+        return False
+    return True
+
+
+def is_whole(bench: Bench, scenario: Scenario, name: str, outcome: Outcome, without_fault: Outcome) -> bool:
+    content, clean = outcome.files[name], without_fault.files.get(name, b"")
     if content == clean:
         return True
-    if name.endswith(".uwt"):
+    if name.endswith((".uwt", ".trail")):
         return bench.replays(name)
     if "." not in name:
         return bench.resumes(scenario)
-    if name.endswith(".html") and outcome.errors:  # It may do without a part, if that is said.
+    if name.endswith((".sarif", ".xml", ".svg")):  # It tells of this run's answer, which is judged by itself.
+        return is_well_formed(name, content)
+    if name.endswith(".html") and (outcome.errors or gist(outcome.output) != gist(without_fault.output)):
         answers = re.findall(rb'id="answers">(.*)</script>', content)
         return content.endswith(clean[-20:]) and bool(answers and json.loads(answers[0])["recordings"])
     return gist(content.decode(errors="replace")) == gist(clean.decode(errors="replace"))
@@ -58,7 +69,7 @@ def judge(bench: Bench, scenario: Scenario, kind: str, clean: Outcome, outcome: 
         return "it left a temporary file"
     written = {name for name, content in outcome.files.items() if content != old_content(name)}
     for name in written:
-        if not is_whole(bench, scenario, name, outcome, clean.files.get(name, b"")):
+        if not is_whole(bench, scenario, name, outcome, clean):
             return f"{name} is not whole"
     if "--json" in scenario.words and "cannot write the output" not in outcome.errors:
         if problem := judge_json(scenario, clean, outcome):
@@ -66,6 +77,9 @@ def judge(bench: Bench, scenario: Scenario, kind: str, clean: Outcome, outcome: 
     is_same = (gist(outcome.output + outcome.answers) == gist(clean.output + clean.answers)
                and written == clean.files.keys())
     if is_same and outcome.status == clean.status:
+        return None
+    # A search that does without a method, or without shortening its trail, may show another run that fails.
+    if kind == "memory" and outcome.status == clean.status == 1 and written == clean.files.keys() != set():
         return None
     if not re.search(CAUSES[kind], outcome.errors + outcome.output + outcome.answers):
         return f"the answer differs, with status {outcome.status} and no word of the cause"
