@@ -48,7 +48,9 @@ static size_t column_of(const table *t, const uw_statement *statement) {
 
 static void format_line(const uw_place *place, char *text, size_t size) {
     const char *file = other_file_of(place);
-    snprintf(text, size, "%.40s%s%" PRIu32, file ? file : "", file ? ":" : "", place->line);
+    *text = '\0';
+    if (place->line) /* An edit by hand has none. */
+        snprintf(text, size, "%.40s%s%" PRIu32, file ? file : "", file ? ":" : "", place->line);
 }
 
 static void measure(table *t, const uw_statement *statement) {

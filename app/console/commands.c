@@ -44,7 +44,7 @@ const console_command console_commands[] = {
     {.name = "Looking"},
     {"print", "p", "EXPR", "show a value, as this thread sees it", obey_print, 0, false},
     {"display", "", "[EXPR]", "show a value at every stop", obey_display, 0, false},
-    {"undisplay", "", "", "stop showing them", obey_display, BACKWARD, false},
+    {"undisplay", "", "[N]", "stop showing the N-th of them, or all", obey_display, BACKWARD, false},
     {"info", "i", "TOPIC", "show threads, locals, globals, channels, locks, breakpoints, store or program",
      obey_info, 0, false},
     {"thread", "t", "[NAME]", "look at that thread", obey_thread, 0, false},

@@ -34,9 +34,22 @@ void show_displays(console *c) {
     }
 }
 
+static void stop_displaying(console *c, const char *operand) {
+    uint64_t number = 0;
+    if (!*operand)
+        c->display_count = 0;
+    if (!*operand || !take_count(c, operand, 0, &number))
+        return;
+    if (number < 1 || number > c->display_count)
+        refuse(c, "there is no display %" PRIu64, number);
+    else
+        memmove(c->displays + number - 1, c->displays + number,
+                (c->display_count-- - number) * sizeof *c->displays);
+}
+
 void obey_display(console *c, const console_command *self, char *operands) {
     if (self->variant & BACKWARD) {
-        c->display_count = 0;
+        stop_displaying(c, operands);
     } else if (!*operands) {
         show_displays(c);
     } else if (c->display_count == MOST_DISPLAYS || strlen(operands) >= sizeof *c->displays) {
