@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Grows programs along one dimension at a time, and measures how each verb's time and memory grow with them.
 
-usage: growth.py [--all] [--print SIZE [--failing]] [PATTERN...]
+usage: growth.py [--all] [--quick] [--print SIZE [--failing]] [PATTERN...]
 
 Each program is run at a usual size, at 10 times that and at 100 times. A PATTERN such as 'labels', '*.par' or
-'labels/slice' picks programs and verbs. --all prints every measurement; --print writes the chosen program into the
-current folder instead. Times are CPU times. Run it from the project's root; it needs GNU time and prlimit.
+'labels/slice' picks programs and verbs. --quick stops at 10 times. --all prints every measurement; --print writes the
+chosen program into the current folder instead. Times are CPU times, and each run is stopped after GROWTH_SECONDS of
+them. It needs GNU time and prlimit.
 """
 import argparse
 import fnmatch
@@ -153,9 +154,9 @@ def verbs_for(name: str) -> list[str]:
     return [verb for verb in (*ON_PROGRAMS, *ON_TRAILS) if verb not in left_out[name.split(".")[1]]]
 
 
-def costs(name: str, verbs: list[str]) -> dict[str, list[Cost]]:
+def costs(name: str, verbs: list[str], factors: tuple[int, ...]) -> dict[str, list[Cost]]:
     found: dict[str, list[Cost]] = {verb: [] for verb in verbs}
-    for factor in FACTORS:
+    for factor in factors:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             write_program(folder, name, PROGRAMS[name][0] * factor, fails=False)
@@ -190,7 +191,7 @@ def print_summary(name: str, found: dict[str, list[Cost]]) -> None:
     slowest = max(found, key=lambda verb: found[verb][-1].seconds)
     cells = [name, f"{PROGRAMS[name][0]:,}", f"{found[slowest][-1].seconds:.2f} s (`{slowest}`)",
              f"{max(sizes[-1].megabytes for sizes in found.values()):.0f} MB"]
-    for step in (0, 1):
+    for step in range(len(found[slowest]) - 1):
         times, memories = zip(*(growth(sizes[step], sizes[step + 1]) for sizes in found.values()))
         cells.append(f"{max(times):.0f}x, {max(memories):.0f}x")
     print("|", " | ".join(cells), "|", flush=True)
@@ -200,6 +201,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"])
     parser.add_argument("--all", action="store_true")
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--print", type=int, dest="size")
     parser.add_argument("--failing", action="store_true")
     options = parser.parse_args()
@@ -207,18 +209,20 @@ def main() -> None:
         for name, _ in chosen(options.patterns):
             write_program(Path.cwd(), name, options.size, options.failing)
         return
+    factors = FACTORS[:2] if options.quick else FACTORS
     if not options.all:
-        print("| Program | Usual size | Slowest at 100 times | Most memory | Time and memory, 1 to 10 | 10 to 100 |")
-        print("|---|--:|--:|--:|--:|--:|")
+        steps = (f"Time and memory, {before} to {after} |" for before, after in zip(factors, factors[1:]))
+        print(f"| Program | Usual size | Slowest at {factors[-1]} times | Most memory |", *steps)
+        print("|---|" + "--:|" * (len(factors) + 2))
     unfinished = []
     for name, verbs in chosen(options.patterns):
-        found = costs(name, verbs)
+        found = costs(name, verbs, factors)
         for verb, sizes in found.items():
-            if any(cost.status > (2 if name.startswith("errors.") else 1) for cost in sizes):
+            if any(cost.status not in ((2,) if name.startswith("errors.") else (0, 1)) for cost in sizes):
                 unfinished.append(f"{name}/{verb}")
             if options.all:
                 print(f"{name + '/' + verb:28}", *(f"{c.seconds:7.3f} s {c.megabytes:5.0f} MB" for c in sizes),
-                      " x{:.0f} x{:.0f}".format(*growth(*sizes[1:])), " exit", sizes[-1].status, flush=True)
+                      " x{:.0f} x{:.0f}".format(*growth(*sizes[-2:])), " exit", sizes[-1].status, flush=True)
         if not options.all:
             print_summary(name, found)
     if unfinished:
