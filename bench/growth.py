@@ -117,7 +117,7 @@ ON_PROGRAMS = {
     "record": ["run", "--trail", "failed.uwt", *ONE_RUN],
 }
 ON_TRAILS = {verb: [verb] for verb in ("annotate", "invert", "reverse", "explain", "debug")}
-DEBUGGER_COMMANDS = "continue\nback\nbacktrace\nreverse-continue\nnext\nlist\ncontinue\n"
+DEBUGGER_COMMANDS = "continue\nreverse-step\nbacktrace\nreverse-continue\nnext\nlist\ncontinue\n"
 
 
 class Cost(NamedTuple):
