@@ -257,6 +257,8 @@ static uw_node *without_idle_braces(const pruner *p, uw_node *node) {
         !p->cut->model->skip_is_step)
         return node;
     inside.items[0]->labels = node->labels;
+    if (node->kind == UW_NODE_INLINE) /* Its tokens belong to a call that is no longer there. */
+        inside.items[0]->spelling = NULL;
     return new_node(p, *inside.items[0], kept(node)->origin, true);
 }
 
