@@ -96,7 +96,7 @@ static const rule devious_rules[] = {
      "(j in "
      "0..1) { if $C then continue end; $S }|begin var i = t % 2; $S end|begin var d = 0; while d < 2 do $S; "
      "d = d + 1 "
-     "end end|deterministic { $S } assert (true)"},
+     "end end|deterministic { $S; t = t } assert (true)"},
     {'T', "$S",
      "$K|$K|$S|$S; $S|call g(1)|par { $S } { $A }|par-for (j in r) { $S }|lock m; par { $A } { $A }; unlock "
      "m|par-for (i in 0..1) { $A }"},
