@@ -25,7 +25,7 @@ static void rearrange(uw_ndseq_task *t, explanation *e, const bool *matters) {
     if (order.has_cycle)
         return;
     e->script = uw_write_script(&order);
-    if (uw_play_script(&t->machine, &e->script) != e->record->verdict)
+    if (uw_play_script(t->arena, &t->machine, &e->script) != e->record->verdict)
         return;
     read_ending(t, &t->replayed, &t->machine, e->record->verdict);
     e->is_rearranged = uw_same_ending(&t->ending, &t->replayed);
@@ -65,6 +65,8 @@ static const char *schedule_of(uw_ndseq_task *t, uw_run_plan plan) {
     plan.writes_schedule = t->is_concluding = true;
     const uw_chronicle *record = uw_chronicle_run(&t->recorder, uw_fresh_scratch(t), plan);
     t->is_concluding = false;
+    if (record->limit == UW_LIMIT_MEMORY)
+        uw_arena_escape(t->arena);
     return uw_format(t->arena, "%s", record->schedule);
 }
 
@@ -108,12 +110,6 @@ const char *uw_sample_runs(uw_ndseq_task *t, uint64_t runs) {
 
 /* ---- One run ---- */
 
-static uw_run_result *require_run(const uw_ndseq_task *t, uw_run_result *run) {
-    if (!run)
-        uw_arena_escape(t->arena);
-    return run;
-}
-
 static _Noreturn void report_internal_error(const uw_ndseq_task *t) {
     uw_file_error(t->diagnostics, uw_model_path(t->model),
                   "internal error: a sequential run cannot be made again; please report this");
@@ -125,10 +121,10 @@ static void run_script(uw_ndseq_task *t, uw_script script) {
                               .show_success = t->options.shown_steps > 0,
                               .keep_trail = true,
                               .ignore_assertions = t->options.ignore_assertions};
-    if (!uw_script_decisions(&t->machine, script, &t->decisions))
+    if (!uw_script_decisions(t->arena, &t->machine, script, &t->decisions))
         report_internal_error(t);
-    t->owned->sequential =
-        require_run(t, uw_run_decisions(t->owned->sequential_model, &options, &t->decisions, t->diagnostics));
+    t->owned->sequential = uw_require_run(
+        t, uw_run_decisions(t->owned->sequential_model, &options, &t->decisions, t->diagnostics));
     uint64_t *origins = UW_NEW_ARRAY(t->arena, uint64_t, script.count);
     uint64_t steps = 0;
     UW_EACH (cue, script)
@@ -186,7 +182,7 @@ static void run_parallel(uw_ndseq_task *t, const char *schedule) {
                               .keep_trail = true,
                               .ignore_assertions = t->options.ignore_assertions};
     t->result->parallel = t->owned->parallel =
-        require_run(t, uw_run_decisions(t->model, &options, NULL, t->diagnostics));
+        uw_require_run(t, uw_run_decisions(t->model, &options, NULL, t->diagnostics));
 }
 
 uw_verdict uw_examine_run(uw_ndseq_task *t, const char *schedule) {
@@ -211,8 +207,8 @@ uw_verdict uw_examine_run(uw_ndseq_task *t, const char *schedule) {
     if (e.is_rearranged)
         run_script(t, e.script);
     else if (e.found)
-        t->owned->sequential = require_run(t, uw_survey_replay(&t->readings.sequential.survey, *e.found,
-                                                               t->options.shown_steps, t->diagnostics));
+        t->owned->sequential = uw_require_run(t, uw_survey_replay(&t->readings.sequential.survey, *e.found,
+                                                                  t->options.shown_steps, t->diagnostics));
     t->is_concluding = false;
     if (!e.is_rearranged && e.order.has_cycle)
         describe_cycle(t, &e);

@@ -182,8 +182,11 @@ static bool try_candidate(mender *m, const candidate *c) {
                                  &(uw_load_options){.language = t->model->inputs.language}, m->diagnostics)
             : NULL;
     m->sequential = m->parallel ? uw_load_sequential(m->parallel, m->diagnostics) : NULL;
-    if (m->sequential)
-        uw_arena_try(&t->scratch, verify, m);
+    bool was_left = m->sequential && !uw_arena_try(&t->scratch, verify, m);
+    t->lacked_memory |= !m->diagnostics || uw_diagnostics_out_of_memory(m->diagnostics) ||
+                        (was_left && !m->diagnostics->errors) ||
+                        m->readings.parallel.survey.limit == UW_LIMIT_MEMORY ||
+                        m->readings.sequential.survey.limit == UW_LIMIT_MEMORY;
     uint64_t work = m->source->size + m->readings.parallel.survey.work + m->readings.sequential.survey.work;
     m->work_left -= work < m->work_left ? work : m->work_left;
     uw_free_readings(&m->readings);

@@ -34,6 +34,13 @@ uw_arena *uw_fresh_scratch(uw_ndseq_task *t) {
     return &t->scratch;
 }
 
+uw_run_result *uw_require_run(const uw_ndseq_task *t, uw_run_result *run) {
+    if (run && run->limit != UW_LIMIT_MEMORY)
+        return run;
+    uw_run_result_free(run);
+    uw_arena_escape(t->arena);
+}
+
 /* ---- The methods ---- */
 
 static bool is_settled(const uw_ndseq_task *t) {
@@ -63,9 +70,8 @@ static void search(uw_ndseq_task *t, uint64_t most_work) {
         t->result->verdict = UW_OK;
         t->result->method = UW_NDSEQ_EXHAUSTIVE;
     } else if (verdict != UW_INCOMPLETE) {
-        t->found = uw_survey_replay(&t->readings.parallel.survey, found, 0, t->diagnostics);
-        if (!t->found)
-            uw_arena_escape(t->arena);
+        t->found =
+            uw_require_run(t, uw_survey_replay(&t->readings.parallel.survey, found, 0, t->diagnostics));
         confirm(t, UW_NDSEQ_EXHAUSTIVE, t->found->trail->schedule);
     }
 }
@@ -112,6 +118,7 @@ static uw_verdict judge_blocks(uw_ndseq_task *t) {
         if (!uw_search_block(&search, t->diagnostics))
             uw_arena_escape(t->arena);
         uw_run_result_free(search.run);
+        t->lacked_memory |= search.limit == UW_LIMIT_MEMORY;
         t->broken_block = search.verdict == UW_NONDETERMINISTIC ? property : NULL;
         all = t->broken_block ? UW_NONDETERMINISTIC : search.verdict == UW_OK ? all : UW_INCOMPLETE;
     }
@@ -171,6 +178,14 @@ static void return_to_undecided(uw_ndseq_task *t) {
         result->origins = NULL;
         result->cycle_length = 0;
     }
+}
+
+/* A verdict stands, but its report may then say less. */
+static void note_lack_of_memory(uw_ndseq_task *t) {
+    t->lacked_memory |= t->stop == UW_LIMIT_MEMORY || t->readings.parallel.survey.limit == UW_LIMIT_MEMORY ||
+                        t->readings.sequential.survey.limit == UW_LIMIT_MEMORY;
+    if (t->lacked_memory && uw_verdict_is_violation(t->result->verdict))
+        t->result->limit = UW_LIMIT_MEMORY;
 }
 
 static void conclude(uw_ndseq_task *t) {
@@ -264,6 +279,7 @@ static void answer(void *task) {
     else
         try_each(t);
     conclude(t);
+    note_lack_of_memory(t);
     t->result->summary = uw_summarise(t);
     t->result->seconds = uw_clock() - t->started;
 }

@@ -107,18 +107,23 @@ static uint32_t active_frame(const uw_machine *m) {
     return frame;
 }
 
-static uw_verdict verdict_after(const uw_machine *m, bool fine) {
+/* `fine` is what a call of the machine has just said. */
+static uw_verdict verdict_after(uw_arena *arena, const uw_machine *m, bool fine) {
+    if (!fine && m->fault.kind == UW_FAULT_MEMORY)
+        uw_arena_escape(arena);
     return fine ? UW_OK : uw_fault_verdict(m->fault.kind);
 }
 
-static uw_verdict play_pick(uw_machine *m, uint32_t frame, const uw_cue *cue) {
+static uw_verdict play_pick(uw_arena *arena, uw_machine *m, uint32_t frame, const uw_cue *cue) {
     const uw_edge *wake = uw_stand_of(m, frame)->point->options.items[0].edge;
     uint64_t child = frame + (uint64_t)cue->value;
     if (uw_edge_action(wake)->kind != UW_DO_WAKE || child >= m->frames.count ||
-        m->frames.items[child].parent != frame || !UW_RESERVE(m->budget, m->picks, 1))
+        m->frames.items[child].parent != frame)
         return UW_INCOMPLETE;
+    if (!UW_RESERVE(m->budget, m->picks, 1))
+        uw_arena_escape(arena);
     m->picks.items[0] = (uw_pick){frame, wake->id, (uint32_t)cue->value, 0};
-    return verdict_after(m, uw_make_picks(m, 1));
+    return verdict_after(arena, m, uw_make_picks(m, 1));
 }
 
 static bool find_take(const uw_machine *m, const uw_action *take, int64_t item, uw_move *move) {
@@ -130,7 +135,8 @@ static bool find_take(const uw_machine *m, const uw_action *take, int64_t item, 
 }
 
 /* Where stars could go either way, one setting may fail and another not. */
-static bool find_move(uw_machine *m, uint32_t frame, const uw_cue *cue, bool should_fail, uw_move *found) {
+static bool find_move(uw_arena *arena, uw_machine *m, uint32_t frame, const uw_cue *cue, bool should_fail,
+                      uw_move *found) {
     const uw_edge *first = uw_stand_of(m, frame)->point->options.items[0].edge;
     if (cue->part == UW_PART_TAKE && first->part == UW_PART_TAKE && uw_edge_action(first)->anywhere) {
         *found = (uw_move){.frame = frame, .edge = first->id, .partner = UW_NOBODY, .special = true};
@@ -138,7 +144,7 @@ static bool find_move(uw_machine *m, uint32_t frame, const uw_cue *cue, bool sho
     }
     bool is_found = false;
     m->moves.count = m->picks.count = 0;
-    if (first->silent || !uw_offer_frames(m, frame, frame + 1))
+    if (first->silent || verdict_after(arena, m, uw_offer_frames(m, frame, frame + 1)) != UW_OK)
         return false;
     UW_EACH (move, m->moves) {
         if (m->program->model->edges.items[move->edge]->part == cue->part &&
@@ -150,18 +156,18 @@ static bool find_move(uw_machine *m, uint32_t frame, const uw_cue *cue, bool sho
     return is_found;
 }
 
-static uw_verdict play_step(uw_machine *m, uint32_t frame, uw_cue *cue, bool is_last) {
+static uw_verdict play_step(uw_arena *arena, uw_machine *m, uint32_t frame, uw_cue *cue, bool is_last) {
     uw_move move;
-    if (!find_move(m, frame, cue, is_last, &move))
+    if (!find_move(arena, m, frame, cue, is_last, &move))
         return UW_INCOMPLETE;
     cue->edge = move.edge;
     cue->move_value =
         move.span && (uint64_t)cue->value - (uint64_t)move.value <= move.span ? cue->value : move.value;
-    return verdict_after(m, uw_make_move(m, &move, cue->move_value) != UW_FAULTED);
+    return verdict_after(arena, m, uw_make_move(m, &move, cue->move_value) != UW_FAULTED);
 }
 
-uw_verdict uw_play_script(uw_machine *m, uw_script *script) {
-    uw_verdict verdict = verdict_after(m, uw_machine_start(m));
+uw_verdict uw_play_script(uw_arena *arena, uw_machine *m, uw_script *script) {
+    uw_verdict verdict = verdict_after(arena, m, uw_machine_start(m));
     uint64_t shape = m->shape - 1;
     uint32_t frame = 0;
     uint32_t played = 0;
@@ -169,8 +175,8 @@ uw_verdict uw_play_script(uw_machine *m, uw_script *script) {
         uw_cue *cue = &script->items[played];
         frame = m->shape == shape ? frame : active_frame(m);
         shape = m->shape;
-        verdict =
-            cue->is_pick ? play_pick(m, frame, cue) : play_step(m, frame, cue, played + 1 == script->count);
+        verdict = cue->is_pick ? play_pick(arena, m, frame, cue)
+                               : play_step(arena, m, frame, cue, played + 1 == script->count);
         if (cue->is_pick && verdict != UW_OK) /* A failure there would be a step that no cue stands for. */
             verdict = UW_INCOMPLETE;
     }
@@ -187,12 +193,14 @@ static bool is_cued(const uw_machine *m, const uw_move *move, const uw_cue *cue)
            (uint64_t)cue->move_value - (uint64_t)move->value <= move->span;
 }
 
-bool uw_script_decisions(uw_machine *m, uw_script script, uw_decisions *decisions) {
-    bool goes_on = uw_machine_start(m);
-    for (uint32_t at = 0; goes_on && at < script.count; at++) {
+bool uw_script_decisions(uw_arena *arena, uw_machine *m, uw_script script, uw_decisions *decisions) {
+    uw_verdict verdict = verdict_after(arena, m, uw_machine_start(m));
+    for (uint32_t at = 0; verdict == UW_OK && at < script.count; at++) {
         m->moves.count = m->picks.count = 0;
-        if (!uw_offer_all(m) || !UW_RESERVE(m->budget, *decisions, decisions->count + 1))
+        if (verdict_after(arena, m, uw_offer_all(m)) != UW_OK)
             return false;
+        if (!UW_RESERVE(m->budget, *decisions, decisions->count + 1))
+            uw_arena_escape(arena);
         uint64_t number = 0;
         size_t index = 0;
         for (; index < m->moves.count && !is_cued(m, &m->moves.items[index], &script.items[at]); index++)
@@ -205,7 +213,7 @@ bool uw_script_decisions(uw_machine *m, uw_script script, uw_decisions *decision
         if (m->moves.count > 1 || move.span)
             decisions->items[decisions->count++] =
                 number + ((uint64_t)script.items[at].move_value - (uint64_t)move.value);
-        goes_on = uw_make_move(m, &move, script.items[at].move_value) != UW_FAULTED;
+        verdict = verdict_after(arena, m, uw_make_move(m, &move, script.items[at].move_value) != UW_FAULTED);
     }
-    return goes_on || uw_fault_is_error(m->fault.kind);
+    return verdict != UW_INCOMPLETE;
 }

@@ -22,10 +22,12 @@ typedef UW_LIST(uw_cue) uw_script;
  * that failed. */
 uw_script uw_write_script(const uw_order *o);
 
+/* These two leave the arena if memory runs out. */
+
 /* Plays it from the start, on a machine of the sequential reading. Returns ok, the error at which it stopped,
  * or incomplete if it does not fit. It is cut to what was played. */
-uw_verdict uw_play_script(uw_machine *m, uw_script *script);
+uw_verdict uw_play_script(uw_arena *arena, uw_machine *m, uw_script *script);
 /* The run that was played, again, as decisions. False if that cannot be done. */
-bool uw_script_decisions(uw_machine *m, uw_script script, uw_decisions *decisions);
+bool uw_script_decisions(uw_arena *arena, uw_machine *m, uw_script script, uw_decisions *decisions);
 
 #endif

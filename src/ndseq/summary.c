@@ -188,5 +188,7 @@ const char *uw_summarise(const uw_ndseq_task *t) {
         say_ok(t, &text);
     else
         say_incomplete(t, &text);
+    if (t->lacked_memory && verdict != UW_INCOMPLETE)
+        say(&text, "The memory ran out on the way. The verdict stands, but there may be more to say.");
     return uw_text_string(&text);
 }

@@ -42,6 +42,7 @@ typedef struct {
     bool is_concluding;    /* a run is being made again, and stopping would lose what has been found */
     const uw_property *broken_block;
     bool is_proved;           /* by movers */
+    bool lacked_memory;       /* for a search, a sampled run or a mend, whatever the verdict */
     bool is_beyond_reach;     /* the sequential reading is known not to end as `parallel` does */
     const uw_node **clashing; /* the two statements of each conflict in the result's cycle */
 } uw_ndseq_task;
@@ -51,6 +52,8 @@ typedef struct {
 bool uw_ndseq_keep_going(void *task);
 /* Empties the scratch arena. */
 uw_arena *uw_fresh_scratch(uw_ndseq_task *t);
+/* Returns the run. If there is none, or it ran out of memory, this frees it and leaves the arena. */
+uw_run_result *uw_require_run(const uw_ndseq_task *t, uw_run_result *run);
 
 /* ---- dynamic.c ---- */
 

@@ -78,7 +78,7 @@ static uw_run_options replay_options(const job *j) {
 
 static void adopt(job *j, uw_run_result *replayed, uw_verdict expected, uint64_t run) {
     j->result->counterexample = j->owned->counterexample = replayed;
-    if (!replayed)
+    if (!replayed || replayed->limit == UW_LIMIT_MEMORY)
         uw_arena_escape(j->arena);
     if (replayed->verdict != expected)
         disown(j, run);
@@ -157,11 +157,15 @@ static void draw(job *j, uw_run_plan plan, uint64_t run) {
     j->drawn = plan;
     t->sketch.picture = &j->picture;
     t->walk.observer = run ? (uw_observer){0} : observer; /* It has ended once. */
-    if (!uw_arena_try(&t->arena, make_drawn_run, j))
-        j->rounds.limit = UW_LIMIT_MEMORY;
+    bool is_whole = uw_arena_try(&t->arena, make_drawn_run, j) && t->walk.limit != UW_LIMIT_MEMORY;
     t->sketch.picture = NULL;
     t->walk.observer = observer;
     uw_arena_free(&j->picture.scratch);
+    if (!is_whole) {
+        j->rounds.limit = UW_LIMIT_MEMORY;
+        j->result->dot = NULL;
+        return;
+    }
     const char *dot =
         j->picture.dot ? j->picture.dot : "digraph visibility {\n  \"no step was made in a graph\";\n}\n";
     j->result->dot = uw_copy(j->arena, dot, strlen(dot));
@@ -288,6 +292,8 @@ static void test(void *context) {
              (uw_run_plan){
                  .strategy = UW_STRATEGY_FIDGET, .seed = j->options->seed, .most_steps = MOST_STEPS_DRAWN},
              0);
+    if (j->options->draws && !result->dot)
+        result->limit = UW_LIMIT_MEMORY;
     if (!result->counterexample && (result->limit == UW_LIMIT_MEMORY || !result->totals.runs))
         result->verdict = UW_INCOMPLETE;
     if (j->options->outcomes)

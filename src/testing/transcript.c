@@ -25,6 +25,7 @@ const char *uw_transcribe(uw_arena *arena, uw_machine *m, const uw_logged_move *
     uw_scheduler scheduler = {.machine = m, .thread.arena = arena};
     uw_schedule_writer writer = {.text.arena = arena};
     bool has_failed = !uw_machine_start(m);
+    require(arena, !has_failed || uw_fault_is_error(m->fault.kind));
     for (size_t step = 0; step < count; step++) {
         uw_choice choice;
         uint64_t number = 0;

@@ -59,6 +59,8 @@ static bool confirm(const uw_task *task, owned_result *owned) {
     owned->result.counterexample = owned->counterexample = uw_run(task->model, &options, task->diagnostics);
     if (owned->counterexample && owned->counterexample->verdict == owned->result.verdict)
         return true;
+    if (owned->counterexample && owned->counterexample->limit == UW_LIMIT_MEMORY)
+        uw_out_of_memory(task->diagnostics);
     if (!uw_diagnostics_out_of_memory(task->diagnostics))
         uw_file_error(task->diagnostics, uw_model_path(task->model),
                       "internal error: the schedule '%s' does not end as predicted; please report this",
