@@ -165,6 +165,18 @@ class Console(ProgramTest):
         self.assertTrue(said[3].endswith("n = 7\n"))
         self.assertEqual((said[4][:2], said[10]), ("#0", "x = 5\n"))
 
+    def test_one_display_can_be_dropped(self):
+        self.save("m.par", "a = 1; b = 2; c = 3")
+        script = "c; display a; display b; display c; undisplay 2; display; undisplay 3; undisplay; display"
+        said = self.debug(script, "m.par", status=2)
+        self.assertEqual(re.findall(r"\w = \d", said[5]), ["a = 1", "c = 3"])
+        self.assertIn("there is no display 3", said[6])
+        self.assertEqual(said[8], "")
+
+    def test_an_edit_has_no_line(self):
+        said = self.debug("step; set a = 5; c; trace", self.save("m.par", "a = 1; assert a == 1"))
+        self.assertRegex(said[3], r"\n +1 +\| +set a = 5")
+
     def test_next_passes_over_a_call(self):
         self.save("m.par", "begin proc f(n) is x = n end;\n call f(1);\n y = 1 end")
         self.assertIn("at 0  line 3  y = 1", self.debug("step; next", "m.par")[1])

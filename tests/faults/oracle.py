@@ -13,7 +13,7 @@ CAUSES = {"memory": r"out of memory|memory ran out|Cannot allocate memory|\"limi
           "write": "No space left on device|a part was lost"}
 # What a search took, and how it went about it. It may do without a thread, a compiler or a reduction.
 COSTS = re.compile(r'"(seconds|memory|threads|engine|store|\w*states|transitions|url)": ?("[^"]*"|[\d.e-]+)'
-                   r'|(time|timestamp)="[^"]*"'
+                   r'|(time|timestamp)="[^"]*"| *[\d.]+\s+total actual memory usage'
                    r"|\d[\d.,]* (s\b|seconds|MB|states?|transitions?|threads?|still waiting)")
 
 
