@@ -73,6 +73,13 @@ static void link_unless(uw_graph *g, uint32_t unless) {
     }
 }
 
+static bool may_hand_over(const uw_graph *g, uint32_t spot) {
+    UW_EACH (edge, g->flow->edges.of[spot])
+        if (g->facts->of_edge[*edge].may_rendezvous)
+            return g->spots[spot].node->action.kind == UW_DO_SEND;
+    return false;
+}
+
 static void link_to_surroundings(uw_graph *g, uint32_t spot) {
     const uw_spot *at = &g->spots[spot];
     const uw_node *node = at->node;
@@ -94,6 +101,8 @@ static void link_to_surroundings(uw_graph *g, uint32_t spot) {
             uw_add_need(g, text_of(at->atomic), UW_NEED_LOOP, text_of(spot));
         if (node->kind == UW_NODE_GOTO)
             uw_add_need(g, text_of(at->atomic), UW_NEED_STRUCTURE, text_of(spot));
+        if (may_hand_over(g, spot)) /* The sender loses control, and the receiver may keep it. */
+            uw_add_need(g, text_of(at->atomic), UW_NEED_SYSTEM, text_of(spot));
         if (node->kind == UW_NODE_CALL)
             uw_add_need(g, text_of(at->atomic), UW_NEED_LOOP,
                         uw_vertex(g->spots[at->destination].end - 1, UW_ARRIVAL));
@@ -109,6 +118,8 @@ static void link_statement(uw_graph *g, uint32_t spot, bool *detours) {
         link_unless(g, spot);
     } else if (node->kind == UW_NODE_GOTO) {
         uw_add_need(g, text_of(spot), UW_NEED_STRUCTURE, g->first_labels + node->destination->id);
+    } else if (node->kind == UW_NODE_DECLARATION && node->labels.count) { /* The label makes it a step. */
+        uw_add_need(g, text_of(spot), UW_NEED_STRUCTURE, g->first_labels + node->labels.items[0]->id);
     } else if (node->kind == UW_NODE_BREAK) {
         uint32_t loop = at->parent;
         while (g->spots[loop].node->kind != UW_NODE_REPETITION)

@@ -41,12 +41,22 @@ static void add_assertions(chooser *c) {
     UW_PUSH(c->cut->arena, c->cut->subjects, "the assertions");
 }
 
+static bool has_accepting_trace(const uw_model *model) {
+    for (uint32_t i = 0; model->monitor && i < model->monitor->points.count; i++)
+        if (model->monitor->points.items[i]->marks & UW_MARK_ACCEPT)
+            return true;
+    return false;
+}
+
 static void add_property(chooser *c, uint32_t index) {
     uw_graph *g = c->g;
     const uw_property *property = &c->cut->model->properties.items[index];
     const char *subject = property->formula && !strchr(property->name, ':')
                               ? "the formula"
                               : uw_format(g->arena, "the property %s", property->name);
+    if ((property->claim || property->kind == UW_PROPERTY_ACCEPT) && has_accepting_trace(c->cut->model))
+        refuse(c->cut, uw_format(g->arena, "a slice drops the %s, whose accept label counts for %s",
+                                 c->cut->model->monitor->name, subject));
     const char *reason = uw_format(g->arena, "it is part of %s", subject);
     UW_PUSH(g->arena, c->cut->subjects, subject);
     add(c, g->first_formulas + index, uw_format(g->arena, "%s reads it", subject));

@@ -92,6 +92,15 @@ class Text(SliceTest):
             self.assertIn("no assertions", answer["warnings"][0]["message"])
             self.assertEqual(self.check(answer["program"], name=name)["verdict"], "ok")
 
+    def test_what_only_unweave_accepts_keeps_its_meaning(self):
+        head = "byte g; inline inc(v) { v++ }; inline twice(s) { s; s }; inline then(s) { s; g = 2 }\n"
+        for body in ("L: byte x = g; assert(x == 0)", "goto L; L: byte x = g; assert(x == 0)",
+                     "twice(inc(g)); assert(g < 2)", "then(byte y = 1); assert(g < 2)"):
+            with self.subTest(body):
+                model = head + "active proctype A() { %s }; active proctype B() { g = 1 }" % body
+                program = self.slice(self.save("m.pml", model), "--assertions", "--at", 2)["program"]
+                self.assertEqual(self.check(program, name="s.pml")["verdict"], "assertion", program)
+
     def test_criteria_add_up(self):
         name = self.save("m.pml", SMALL)
         self.assertEqual(self.slice(name, "--at", 4)["lines"], [1, 2, 3, 4])
@@ -137,6 +146,10 @@ class Text(SliceTest):
         self.assertIn("replace this source", self.refusal(name, "--dot", name))
         self.assertIn("cannot write", self.refusal(name, "--dot", "no/such/folder"))
         self.assertIn("lock skeleton", self.refusal(self.save("m.pv", "Pa.Va")))
+
+    def test_a_property_that_the_trace_takes_part_in_is_refused(self):
+        model = "chan c = [1] of { bit }; init { do :: c!1; c?1 od }; trace { accept: do :: c!1; c?1 od }"
+        self.assertIn("drops the trace", self.refusal(self.save("m.pml", model), "--property", "accept"))
 
     def test_jumps_that_all_cross_are_refused_at_once(self):
         def jumps(count):

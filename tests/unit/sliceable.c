@@ -72,6 +72,7 @@ static const rule promela[] = {
     {'T', 8, ATOMIC, SHALLOW, "atomic {\n$G; $S\n}"},
     {'T', 4, ATOMIC, SHALLOW, "atomic {\n$s = $v; $S; $s = $v\n}"},
     {'T', 4, ATOMIC | RENDEZVOUS, ANYWHERE, "atomic {\n$G; $A; if\n:: z?$s\n:: $G\nfi; $A\n}"},
+    {'T', 3, ATOMIC | RENDEZVOUS, ANYWHERE, "atomic {\n$s = $v; if\n:: z!$v\n:: $G\nfi; $A\n}"},
     {'T', 2, ATOMIC | RENDEZVOUS, ANYWHERE, "if\n:: z!$v\n:: else; $A\nfi"},
     {'T', 3, D_STEP, ANYWHERE, "skip; d_step {\n$c; $A; $A\n}"},
     {'T', 2, D_STEP, ANYWHERE, "$A; d_step {\nif\n:: $c; $A\n:: $A\nfi; $A\n}"},

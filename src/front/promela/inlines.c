@@ -63,14 +63,18 @@ static argument_list read_arguments(uw_cursor *c) {
     return arguments;
 }
 
-static bool holds_statements(argument_list arguments) {
+/* Whether an argument has parts that the printer writes one by one. */
+static bool holds_statements(const uw_parser *p, argument_list arguments) {
     static const char *const joints[] = {"->", "::", ":",  "unless", "{", "if",
                                          "do", "fi", "od", "else",   NULL};
     UW_EACH (argument, arguments) {
         int depth = 0;
         for (const uw_token *token = argument->first; token < argument->end; token++) {
             depth += uw_token_is(token, "(") - uw_token_is(token, ")");
-            if (depth == 0 && uw_is_one_of(token->text, joints))
+            bool declares_or_calls =
+                argument->end - argument->first > 1 &&
+                (uw_names_get(&p->types, token->text) || uw_names_get(&p->inlines, token->text));
+            if (depth == 0 && (declares_or_calls || uw_is_one_of(token->text, joints)))
                 return true;
         }
     }
@@ -140,7 +144,7 @@ static void substitute(uw_parser *p, uw_spelling *spelling, argument_list argume
         }
     }
     spelling->expansion = uw_tokens_close(arena, &tokens, tokens.items[tokens.count - 1].at);
-    spelling->origins = holds_statements(arguments) ? NULL : origins;
+    spelling->origins = holds_statements(p, arguments) ? NULL : origins;
 }
 
 uw_node *uw_parse_inline_call(uw_parser *p, uw_expr *result, const uw_token *first) {

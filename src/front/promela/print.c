@@ -115,7 +115,7 @@ static void put_words(page *g, uw_phrase words) {
     put_with_macros(g, words);
 }
 
-/* Keeps the line ends, which may separate a typedef's fields. */
+/* Keeps the line ends, which may separate a typedef's fields, or make a select a loop. */
 static void put_lines(page *g, uw_phrase words) {
     for (uw_phrase line = {words.first, words.first}; line.first < words.end; line.first = line.end) {
         do
@@ -296,8 +296,10 @@ static void put_statement(page *g, const uw_node *node, unsigned indent) {
         put_statement(g, node->children.items[1], indent);
         break;
     case UW_NODE_SHORTHAND:
-        put_simple(g, node);
-        if (!is_simple(node)) {
+        if (is_simple(node)) {
+            put_lines(g, node->spelling->words);
+        } else {
+            put_simple(g, node);
             put(g, " ");
             put_braces(g, uw_shorthand_body(node), indent);
         }
