@@ -25,6 +25,13 @@ typedef struct {
     bool is_known, needs_everyone;
 } member;
 
+/* A read by a guard within an atomic section. If the option stays closed, no transition's footprint has it.
+ */
+typedef struct {
+    uint32_t frame;
+    uw_access access;
+} inner_read;
+
 struct uw_sharing {
     uw_pool *pool;
     uw_futures futures;
@@ -36,6 +43,7 @@ struct uw_sharing {
     bool has_reduced, has_trusted_locks, was_misled;
 
     UW_BUFFER(member) members;
+    UW_BUFFER(inner_read) inner_reads;
     uw_indices rivals, chosen;
     UW_BUFFER(bool) is_rival, is_chosen; /* by frame */
 };
@@ -94,19 +102,25 @@ static const uw_footprint *guards_of(uw_stepper *s, uint32_t frame) {
 
 void uw_sharing_note_guards(uw_sharing *sharing, uw_stepper *s) {
     const uw_machine *m = &s->machine;
-    if (m->holder == UW_NOBODY) {
-        UW_ROOM(sharing->pool, sharing->members, m->frames.count);
-        sharing->members.count = m->frames.count;
-    }
+    UW_ROOM(sharing->pool, sharing->members, m->frames.count);
+    sharing->members.count = m->frames.count;
+    sharing->inner_reads.count = 0;
     for (uint32_t frame = 0; frame < m->frames.count && !sharing->someone_sees_all; frame++) {
-        if (m->holder != UW_NOBODY && m->holder != frame)
-            continue;
         const uw_footprint *guards = guards_of(s, frame);
         const uw_point *point = uw_stand_of(m, frame)->point;
         uw_sharing_note(sharing, guards, point);
-        if (m->holder == UW_NOBODY)
-            sharing->members.items[frame] = (member){.thread = guards->thread, .point = point->id};
+        sharing->members.items[frame] = (member){.thread = guards->thread, .point = point->id};
     }
+}
+
+void uw_sharing_note_inner_guards(uw_sharing *sharing, uw_stepper *s, uint32_t frame) {
+    if (sharing->someone_sees_all)
+        return;
+    const uw_footprint *guards = guards_of(s, s->machine.holder);
+    uw_sharing_note(sharing, guards, uw_stand_of(&s->machine, s->machine.holder)->point);
+    UW_EACH (access, guards->accesses)
+        if (counts(access))
+            UW_ADD(sharing->pool, sharing->inner_reads, (inner_read){frame, *access});
 }
 
 bool uw_sharing_was_misled(uw_sharing *sharing) {
@@ -261,6 +275,9 @@ static bool handle_next_accesses(uw_sharing *sharing, uw_stepper *s, uint32_t fr
     }
     sharing->has_trusted_locks |= released && handle == rely_on;
     handle_all(sharing, s, frame, guards_of(s, frame), released, handle);
+    UW_EACH (read, sharing->inner_reads)
+        if (read->frame == frame)
+            handle(sharing, &s->machine, frame, &read->access);
     return true;
 }
 

@@ -12,8 +12,10 @@
 uw_sharing *uw_sharing_new(uw_pool *pool);
 /* `point` is where the mover stood. */
 void uw_sharing_note(uw_sharing *sharing, const uw_footprint *footprint, const uw_point *point);
-/* Notes what decides whether each frame of the machine's state can move, or only its holder. */
+/* Notes what decides whether each frame of the machine's state can move. */
 void uw_sharing_note_guards(uw_sharing *sharing, uw_stepper *s);
+/* The same for the holder alone, part of the way through a transition that `frame` began in that state. */
+void uw_sharing_note_inner_guards(uw_sharing *sharing, uw_stepper *s, uint32_t frame);
 
 /* While a thread holds a mutex, no other can come before its release; unless the program lets one thread
  * release for another, or wait for a mutex inside an atomic section. To notice that, a vertex records who

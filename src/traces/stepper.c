@@ -150,8 +150,6 @@ static void add_junction(uw_stepper *s, uint32_t last_piece) {
         repeats |=
             s->junctions.items[((size_t)1 << (63 - __builtin_clzll(s->junctions.count))) - 1].hash == hash;
     s->is_endless |= repeats;
-    if (s->sharing)
-        uw_sharing_note_guards(s->sharing, s);
     if (!repeats)
         UW_ADD(s->pool, s->junctions,
                (uw_junction){keep_state(s), m->state.count, hash, m->holder, last_piece, {0}, false});
@@ -188,6 +186,8 @@ void uw_find_transitions(uw_stepper *s, const uint8_t *state, size_t size) {
     s->transitions.count = s->pieces.count = s->accesses.count = s->bytes.count = 0;
     s->is_endless = false;
     require(s, uw_load(m, state, size));
+    if (s->sharing)
+        uw_sharing_note_guards(s->sharing, s);
     add_junction(s, UW_NONE);
     uint32_t frame = 0;
     while (s->junctions.count) {
@@ -213,10 +213,13 @@ void uw_find_transitions(uw_stepper *s, const uint8_t *state, size_t size) {
         }
         if (m->holder != UW_NOBODY)
             offer(s);
-        if (m->holder != UW_NOBODY)
-            add_junction(s, (uint32_t)s->pieces.count - 1);
-        else
+        if (m->holder == UW_NOBODY) {
             add_transition(s, frame, UW_OK);
+            continue;
+        }
+        if (s->sharing)
+            uw_sharing_note_inner_guards(s->sharing, s, frame);
+        add_junction(s, (uint32_t)s->pieces.count - 1);
     }
 }
 

@@ -270,6 +270,18 @@ class Programs(TracesTest):
         text = "par { x = 1 } { y = 1; atomic { y = 2; if x == 0 then z = 1 end } }"
         self.assertEqual(self.counts(text, name="m.par"), (2, 0))
 
+    def test_an_option_in_an_atomic_section_that_another_thread_opens(self):
+        for section, step in (
+            ("if :: x == 1 -> assert(false) :: true fi", "x = 1"),
+            ("if :: c ? 1 -> assert(false) :: true fi", "c ! 1"),
+            ("skip; if :: x == 1 -> false :: true fi", "x = 1"),
+        ):
+            text = f"""byte x; chan c = [1] of {{ byte }};
+                active proctype p() {{ atomic {{ skip; {section} }} }}
+                active proctype q() {{ {step} }}"""
+            verdict = self.traces(text, name="m.pml")["verdict"]
+            self.assertEqual(verdict, "assertion" if "assert" in section else "deadlock", section)
+
     def test_a_conflict_behind_a_silent_choice(self):
         text = "par { x = 1 } { y = 1; nondet-for (i in 1..2) { await x == 0 } }"
         self.assertEqual(self.counts(text, name="m.par")[0], 2)
