@@ -197,5 +197,7 @@ void uw_picture_take(uw_picture *p, const uw_sketch *s) {
 
 bool uw_write_test_graph(const uw_test_result *result, const uw_model *model, const char *path,
                          uw_diagnostics *diagnostics) {
-    return uw_write_file(path, result->dot, strlen(result->dot), model, diagnostics);
+    if (!result->dot) /* Memory may have run out before it was drawn. */
+        uw_file_error(diagnostics, path, "no graph was drawn, so there is nothing to write");
+    return result->dot && uw_write_file(path, result->dot, strlen(result->dot), model, diagnostics);
 }

@@ -271,6 +271,14 @@ static void outcomes_are_real_and_few_are_missed(void **unused) {
     }
 }
 
+static void a_graph_that_was_not_drawn_is_not_written(void **unused) {
+    (void)unused;
+    uw_diagnostics *diagnostics = uw_diagnostics_new();
+    assert_false(uw_write_test_graph(&(uw_test_result){0}, NULL, "none.dot", diagnostics));
+    assert_non_null(strstr(uw_diagnostics_get(diagnostics, 0)->message, "no graph was drawn"));
+    uw_diagnostics_free(diagnostics);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(horizons_are_the_transitive_closure),
@@ -278,6 +286,7 @@ int main(void) {
         cmocka_unit_test(a_value_that_the_machine_does_not_bear_out_is_noticed),
         cmocka_unit_test(pct_fails_as_often_as_its_theory_says),
         cmocka_unit_test(every_fidgeted_run_replays_to_the_same_values),
-        cmocka_unit_test(outcomes_are_real_and_few_are_missed)};
+        cmocka_unit_test(outcomes_are_real_and_few_are_missed),
+        cmocka_unit_test(a_graph_that_was_not_drawn_is_not_written)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
