@@ -49,6 +49,10 @@ static void trace(void *context) {
     if (misfit)
         uw_task_refuse(task, (uw_position){0}, "%s is for lock skeletons (.pv) only%s", misfit,
                        options->unrolls ? "; bound this program's runs with --steps" : "");
+    const uw_property *property = task->model->properties.items;
+    if (task->model->properties.count)
+        uw_warning(task->diagnostics, property->at,
+                   "'traces' does not judge the property '%s', or any other; 'check' does", property->name);
     uw_trace_program(task);
 }
 

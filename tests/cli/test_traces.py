@@ -332,6 +332,14 @@ class Programs(TracesTest):
             for schedule in answer[key]:
                 self.assertEqual(self.ask("run", "m.pml", "--schedule", schedule)["verdict"], verdict)
 
+    def test_properties_are_said_to_be_left_out(self):
+        for name, text, left_out in (
+            ("m.pml", "bit b; active proctype p() { b = 1 } ltl f { [] !b }", "ltl:f"),
+            ("m.par", "deterministic { par { x = 1 } { x = 2 } } assert (x == x')", "deterministic"),
+        ):
+            (warning,) = self.traces(text, name=name)["warnings"]
+            self.assertIn(f"does not judge the property '{left_out}'", warning["message"])
+
     def test_options_of_the_other_kind_of_program(self):
         self.assert_refused("x = 1", 0, "--steps", "--unroll", 2, name="m.par")
         self.assert_refused("Pa.Va", 0, "--unroll", "--steps", 2)
