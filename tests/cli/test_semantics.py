@@ -35,6 +35,17 @@ PROMELA = [
 ]
 
 PROMELA_VERDICTS = [
+    (
+        "a remote reference means the first label of its name",
+        "inline f() { skip; L: skip } active proctype p() { f(); end: false; f() } init { assert(!p@L) }",
+        "assertion",
+    ),
+    (
+        "or the one in the braces around it",
+        "inline f() { skip; L: skip } active proctype p() { f(); L: assert(p@L) }",
+        "ok",
+    ),
+    ("a repeated parameter is the first", "inline f(a, a) { assert(a == 1) } init { f(1, 2) }", "ok"),
     ("a trace left waiting", "chan c = [1] of { bit }; init { end: false } trace { c!1 }", "deadlock"),
     ("a trace that may wait", "chan c = [1] of { bit }; init { end: false } trace { end: c!1 }", "ok"),
     (
@@ -189,6 +200,24 @@ class Semantics(ProgramTest):
         self.assertIn(
             "is kept in the state", self.check("hidden byte h; init { h = 1; assert(h) }")["warnings"][0]["message"]
         )
+
+    def test_what_means_less_than_it_seems_draws_a_warning(self):
+        twice = "inline f() { byte v; L: v++ } active proctype p() { $; f(); f() }"
+        for name, text, warning in [
+            ("m.pml", twice.replace("$", "skip") + " init { p@L || true }", "this means only the first"),
+            ("m.pml", twice.replace("$", "goto L"), "2 labels 'L', and this means only the last"),
+            ("m.pml", twice.replace("$", "skip") + " init { p:v < 9 }", "several variables 'v'"),
+            ("m.pml", "inline f() { L: skip } active proctype p() { f(); !p@L }", "true only after a goto"),
+            ("m.pml", "active proctype p() { if :: L: skip fi; !p@L }", "true only after a goto"),
+            ("m.pml", "active proctype p() { !p@L unless { L: false } }", "true only after a goto"),
+            ("m.pml", "active proctype p() { d_step { !p@L; L: skip } }", "is never true"),
+            ("m.pml", "#ifdef A || B\n#endif\ninit { skip }", "#ifdef ignores the rest"),
+            ("m.pml", "#if 1\n#else if B\n#endif\ninit { skip }", "#else ignores the rest"),
+            ("m.par", "lock m[0]; unlock m [1]", "as in 'semaphore m[4] = 1'"),
+        ]:
+            with self.subTest(text):
+                warnings = self.check(text, name=name)["warnings"]
+                self.assertEqual([warning in given["message"] for given in warnings], [True], warnings)
 
     def test_random_expressions_have_their_c_values(self):
         generator = random.Random(1)

@@ -197,8 +197,10 @@ static void name_construct(parser *p, uw_node *node) {
         uw_names_set(c->arena, &p->identifiers, node->identifier, node);
 }
 
-static void refuse_index(uw_cursor *c, const uw_token *name) {
-    uw_syntax_error(c, "'%s' is not an array; declare it first, as in 'array %s[4]'", name->text, name->text);
+static const char *not_an_array(const uw_cursor *c, const uw_token *name) {
+    bool is_lock = uw_token_is(name - 1, "lock") || uw_token_is(name - 1, "unlock");
+    return uw_format(c->arena, "'%s' is not an array; declare it first, as in '%s %s[4]%s'", name->text,
+                     is_lock ? "semaphore" : "array", name->text, is_lock ? " = 1" : "");
 }
 
 /* [ "[" [ number { "," number } ] "]" ] */
@@ -209,9 +211,12 @@ static void skip_stack(parser *p) {
         const uw_token *after = c->at + 1;
         while (after->kind == UW_TOKEN_NUMBER || uw_token_is(after, ","))
             after++;
-        if (!uw_token_is(after, "]") && before->kind == UW_TOKEN_NAME &&
-            !uw_is_one_of(before->text, keywords))
-            refuse_index(c, before);
+        bool follows_name = before->kind == UW_TOKEN_NAME && !uw_is_one_of(before->text, keywords);
+        if (follows_name && !c->at->spaced && after == c->at + 2 && uw_token_is(after, "]"))
+            uw_warning(c->diagnostics, c->at->at, "this is ignored, as an identifier stack: %s",
+                       not_an_array(c, before));
+        if (follows_name && !uw_token_is(after, "]"))
+            uw_syntax_error(c, "%s", not_an_array(c, before));
         else
             c->at = after;
         uw_expect(c, "]");
@@ -505,7 +510,7 @@ static void explain_missing_assignment(uw_cursor *c, const uw_token *name) {
     for (const char *const *word = keywords; *word; word++)
         uw_suggest(&suggestion, *word);
     if (uw_sees(c, "[")) {
-        refuse_index(c, name);
+        uw_syntax_error(c, "%s", not_an_array(c, name));
     } else if (suggestion.best && !c->lost && c->at == name + 1) {
         c->at = name;
         uw_syntax_error(c, "'%s' starts no statement%s", name->text,

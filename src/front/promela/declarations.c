@@ -204,8 +204,11 @@ static uw_variable *declare(uw_parser *p, const uw_token *name, uw_variable pars
     variable->channel = parsed.channel;
     if (*variable->name)
         uw_names_set(c->arena, &p->scope->variables, variable->name, variable);
-    if (p->proctype && !uw_names_get(&p->proctype->locals, variable->name))
-        uw_names_set(c->arena, &p->proctype->locals, variable->name, variable);
+    if (p->proctype) {
+        bool repeats = uw_names_get(&p->proctype->locals, variable->name);
+        uw_names_set(c->arena, repeats ? &p->proctype->repeated_locals : &p->proctype->locals, variable->name,
+                     variable);
+    }
     return variable;
 }
 

@@ -56,7 +56,15 @@ const char *uw_join_tokens(uw_arena *arena, uw_token_list tokens) {
     return uw_text_string(&text);
 }
 
+/* `#ifdef A || B` and `#else if C` look as if they meant more than they do. */
+static void ignore_after(uw_preprocessor *pp, const uw_token *directive, uw_token_list line, uint32_t taken) {
+    if (line.count > taken)
+        uw_warning(pp->cursor.diagnostics, line.items[taken].at, "#%s ignores the rest of this line",
+                   directive->text);
+}
+
 static const char *macro_name(uw_preprocessor *pp, const uw_token *directive, uw_token_list line) {
+    ignore_after(pp, directive, line, 1);
     if (line.count && line.items[0].kind == UW_TOKEN_NAME)
         return line.items[0].text;
     if (line.count && line.items[0].kind == UW_TOKEN_BAD)
@@ -101,7 +109,10 @@ static bool switch_branch(uw_preprocessor *pp, const uw_token *directive) {
     uw_conditional *conditional = &pp->conditionals.items[pp->conditionals.count - 1];
     if (conditional->had_else)
         uw_complain(&pp->cursor, directive->at, "#%s comes after this conditional's #else", directive->text);
-    conditional->had_else |= uw_token_is(directive, "else");
+    if (uw_token_is(directive, "else")) {
+        conditional->had_else = true;
+        ignore_after(pp, directive, line, 0);
+    }
     if (conditional->taken)
         return false;
     conditional->taken = branch_holds(pp, directive, line);

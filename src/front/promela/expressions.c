@@ -248,7 +248,8 @@ static uw_expr *parse_remote(uw_parser *p, const uw_proctype *proctype) {
         expr->name = uw_expect_name(c, "a label", uw_promela_keywords)->text;
         expr->at = uw_span_from(c, first);
         if (!c->lost)
-            UW_PUSH(c->arena, p->remote_labels, (uw_remote_label){.expr = expr, .proctype = proctype});
+            UW_PUSH(c->arena, p->remote_labels,
+                    (uw_remote_label){expr, proctype, proctype == p->proctype ? p->scope : NULL});
         return expr;
     }
     if (!uw_accept(c, ":"))
@@ -264,6 +265,9 @@ static uw_expr *parse_remote(uw_parser *p, const uw_proctype *proctype) {
                     uw_suggestion_text(c->arena, &suggestion));
         return parse_selectors(p, unknown(p, name->at), name);
     }
+    if (uw_names_get(&proctype->repeated_locals, name->text))
+        uw_warning(c->diagnostics, name->at, "'%s' has several variables '%s', and this means only the first",
+                   first->text, name->text);
     expr->kind = UW_EXPR_REMOTE;
     expr->right = parse_selectors(p, uw_expr_variable(c->arena, name->at, variable), name);
     if (!expr->right->type)

@@ -32,7 +32,7 @@ struct element {
     element *body; /* of a d_step */
     UW_LIST(element *) options;
     uw_edge *edge;
-    bool opens_option;
+    bool opens_option, opens_escape;
     bool is_listed;     /* some point has it as an option */
     bool leaves_atomic; /* a jump's `next` is a short cut past a place that is in no atomic section */
     unsigned own_marks, marks;
@@ -86,7 +86,8 @@ static bool takes_no_step(const uw_node *node) {
 
 /* In an option, Spin deletes a skip that follows a skip or a printf and is not the last statement. */
 static bool is_redundant_skip(const uw_node *node, const uw_node *before) {
-    bool is_printf = before->action.kind == UW_DO_PRINT && !uw_starts_with(before->text, "printm");
+    bool is_printf =
+        before->action.kind == UW_DO_PRINT && uw_token_is(before->spelling->words.first, "printf");
     return node->kind == UW_NODE_SKIP && !node->labels.count && !before->labels.count &&
            (before->kind == UW_NODE_SKIP || is_printf);
 }
@@ -174,6 +175,7 @@ static void lower_unbraced(builder *b, const uw_node *node, element *self, eleme
 static void lower_unless(builder *b, const uw_node *node, element *self, element *next, context around) {
     escape *way_out = UW_NEW(b->cursor->arena, escape);
     *way_out = (escape){.entry = new_element(b), .outer = around.escapes};
+    way_out->entry->opens_escape = true;
     context inside = around;
     inside.escapes = around.d_step ? NULL : way_out;
     lower_unbraced(b, node->children.items[0], self, next, inside);
@@ -199,19 +201,34 @@ static void lower_jump(builder *b, const uw_node *node, element *self, context a
         make_step(b, self);
 }
 
+static void warn_if_misplaced(builder *b, const uw_label *label, const element *self) {
+    uw_diagnostics *diagnostics = b->cursor->diagnostics;
+    bool loops = self->node->kind == UW_NODE_REPETITION;
+    if (label_mark(label) && self->opens_option && !loops)
+        uw_warning(diagnostics, label->at,
+                   "on a first statement, '%s' marks the point after it, not the wait before it",
+                   label->name);
+    if (label->watched && self->around.d_step)
+        uw_warning(diagnostics, label->at, "no process is ever seen inside a d_step, so '@%s' is never true",
+                   label->name);
+    else if (label->watched && (self->opens_option || self->opens_escape) && !loops)
+        uw_warning(
+            diagnostics, label->at,
+            "on a first statement, '@%s' is true only after a goto; put the label in front of the 'if', "
+            "'do', braces or inline call",
+            label->name);
+}
+
 /* Makes `self` the element at which `node` starts. */
 static void lower(builder *b, const uw_node *node, element *self, element *next, context around) {
-    UW_EACH (label, node->labels) {
-        b->labelled[(*label)->id] = self;
-        self->own_marks |= label_mark(*label);
-        if (label_mark(*label) && self->opens_option && node->kind != UW_NODE_REPETITION)
-            uw_warning(b->cursor->diagnostics, (*label)->at,
-                       "on a first statement, '%s' marks the point after it, not the wait before it",
-                       (*label)->name);
-    }
     self->node = node;
     self->around = around;
     self->kind = CHOICE;
+    UW_EACH (label, node->labels) {
+        b->labelled[(*label)->id] = self;
+        self->own_marks |= label_mark(*label);
+        warn_if_misplaced(b, *label, self);
+    }
     if (node->kind == UW_NODE_D_STEP && !around.d_step) {
         lower_d_step(b, node, self, next, around);
         return;

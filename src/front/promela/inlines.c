@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "front/promela/parser.h"
 
 typedef UW_LIST(uw_phrase) argument_list;
@@ -98,6 +100,7 @@ static uint64_t least_tokens(const uw_parser *p, uw_inline *definition, unsigned
 
 static uw_phrase replacement(const uw_inline *definition, argument_list arguments, const uw_token *token) {
     int index = uw_parameter_index(&definition->parameters, token);
+    assert(index < 0 || arguments.items);
     return index < 0 ? (uw_phrase){token, token + 1} : arguments.items[index];
 }
 

@@ -45,26 +45,53 @@ static uw_label *last_before(const uw_label_list *labels, uint32_t id) {
     return count ? labels->items[count - 1] : NULL;
 }
 
-/* The label in the nearest braces around the jump; failing that, the last of its name in the nearest inline
- * call around the jump, or in the whole proctype. */
-uw_label *uw_find_label(uw_parser *p, const uw_proctype *proctype, const char *name, const uw_scope *scope,
-                        uw_position at) {
+/* Complains if there is none. */
+static const uw_label_list *labels_named(uw_parser *p, const uw_proctype *proctype, const char *name,
+                                         uw_position at) {
     const uw_label_list *namesakes = uw_names_get(&proctype->labels, name);
     if (!namesakes) {
         uw_suggestion suggestion = {.wanted = name};
         uw_suggest_from(&suggestion, &proctype->labels);
         uw_complain(&p->cursor, at, "'%s' has no label '%s'%s", proctype->unit->name, name,
                     uw_suggestion_text(p->cursor.arena, &suggestion));
-        return NULL;
     }
+    return namesakes;
+}
+
+static uw_label *nearest_around(const uw_scope *scope, const char *name) {
     uw_label *nearest = NULL;
-    for (const uw_scope *braces = scope; braces && !nearest; braces = braces->outer)
-        nearest = uw_names_get(&braces->labels, name);
-    for (const uw_expansion *around = scope ? at.call : NULL; around; around = around->use.call) {
+    for (; scope && !nearest; scope = scope->outer)
+        nearest = uw_names_get(&scope->labels, name);
+    return nearest;
+}
+
+static uw_label *first_or_last(uw_parser *p, const uw_label_list *namesakes, bool wants_first,
+                               uw_position at) {
+    uw_label *label = namesakes->items[wants_first ? 0 : namesakes->count - 1];
+    if (namesakes->count > 1)
+        uw_warning(p->cursor.diagnostics, at, "'%s' has %u labels '%s', and this means only the %s",
+                   label->unit->name, (unsigned)namesakes->count, label->name,
+                   wants_first ? "first" : "last");
+    return label;
+}
+
+uw_label *uw_find_destination(uw_parser *p, const uw_goto *jump) {
+    const uw_label_list *namesakes = labels_named(p, p->proctype, jump->node->name, jump->name_at);
+    if (!namesakes)
+        return NULL;
+    uw_label *nearest = nearest_around(jump->scope, jump->node->name);
+    for (const uw_expansion *around = jump->name_at.call; around; around = around->use.call) {
         const uw_inline_call *call = (const uw_inline_call *)around;
         uw_label *last = last_before(namesakes, call->end_label);
         if (is_within(last, call))
             return is_within(nearest, call) ? nearest : last;
     }
-    return nearest ? nearest : namesakes->items[namesakes->count - 1];
+    return nearest ? nearest : first_or_last(p, namesakes, false, jump->name_at);
+}
+
+uw_label *uw_find_remote_label(uw_parser *p, const uw_remote_label *remote) {
+    const uw_expr *expr = remote->expr;
+    const uw_label_list *namesakes = labels_named(p, remote->proctype, expr->name, expr->at);
+    uw_label *nearest = nearest_around(remote->scope, expr->name);
+    return nearest || !namesakes ? nearest : first_or_last(p, namesakes, true, expr->at);
 }

@@ -11,11 +11,13 @@ typedef struct {
     uw_names indexes;
 } uw_parameters;
 
+/* As in Spin, a name that is given twice means the first. */
 static inline void uw_add_parameter(uw_arena *arena, uw_parameters *parameters, const char *name) {
     int *index = UW_NEW(arena, int);
     *index = (int)parameters->names.count;
     UW_PUSH(arena, parameters->names, name);
-    uw_names_set(arena, &parameters->indexes, name, index);
+    if (!uw_names_get(&parameters->indexes, name))
+        uw_names_set(arena, &parameters->indexes, name, index);
 }
 
 /* Which one the token is, or -1. */

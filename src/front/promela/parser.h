@@ -23,8 +23,8 @@ typedef UW_LIST(uw_label *) uw_label_list;
 typedef struct {
     uw_unit *unit;
     uw_variable_list parameters;
-    uw_names locals;
-    uw_names labels; /* to a uw_label_list: each pair of braces can have one of that name */
+    uw_names locals, repeated_locals; /* the first of each name, and a later one */
+    uw_names labels;                  /* to a uw_label_list: each pair of braces can have one of that name */
 } uw_proctype;
 
 typedef struct {
@@ -83,6 +83,7 @@ typedef struct {
 typedef struct {
     uw_expr *expr;
     const uw_proctype *proctype;
+    const uw_scope *scope; /* NULL unless it stands in that proctype */
 } uw_remote_label;
 
 typedef struct {
@@ -171,9 +172,11 @@ uw_node *uw_action_node(uw_parser *p, uw_position at, uw_action action);
 /* labels.c */
 /* name ":" */
 uw_label *uw_parse_label(uw_parser *p);
-/* The one that a jump from there means, or with no scope a remote reference. Complains if there is none. */
-uw_label *uw_find_label(uw_parser *p, const uw_proctype *proctype, const char *name, const uw_scope *scope,
-                        uw_position at);
+/* The label in the nearest braces around the jump; failing that, the last of its name in the nearest inline
+ * call around the jump, or in the whole proctype. Complains if there is none. */
+uw_label *uw_find_destination(uw_parser *p, const uw_goto *jump);
+/* Likewise the one in the nearest braces; failing that, as in Spin, the first. */
+uw_label *uw_find_remote_label(uw_parser *p, const uw_remote_label *remote);
 
 /* shorthands.c */
 uw_node *uw_parse_for(uw_parser *p);

@@ -4,7 +4,7 @@
 #include "front/promela/preprocessor.h"
 
 static void resolve_label(uw_parser *p, const uw_remote_label *remote) {
-    const uw_label *label = uw_find_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
+    const uw_label *label = uw_find_remote_label(p, remote);
     if (label && label->point)
         remote->expr->point = label->point;
     else if (label)

@@ -41,8 +41,7 @@ static uw_unit *close_proctype(uw_parser *p, const uw_token *first) {
         if (!unit->body->children.count)
             uw_complain(c, unit->at, "the body of '%s' is empty; it needs at least 'skip'", unit->name);
         UW_EACH (jump, p->gotos)
-            jump->node->destination =
-                uw_find_label(p, p->proctype, jump->node->name, jump->scope, jump->name_at);
+            jump->node->destination = uw_find_destination(p, jump);
     }
     uw_item *item = uw_add_item(p, UW_ITEM_UNIT, head);
     item->unit = unit;
@@ -325,7 +324,7 @@ void uw_load_promela(uw_model *model, bool sealed, uw_diagnostics *diagnostics) 
     UW_EACH (run, p->spawns)
         resolve_spawn(p, *run);
     UW_EACH (remote, p->remote_labels) {
-        uw_label *label = uw_find_label(p, remote->proctype, remote->expr->name, NULL, remote->expr->at);
+        uw_label *label = uw_find_remote_label(p, remote);
         remote->expr->label = label;
         if (label)
             label->watched = true;
