@@ -31,14 +31,14 @@ typedef struct {
     const uw_edge *edge;
     uint32_t tier;
     bool goes_on;    /* the next arc belongs to the same move */
-    uint32_t effect; /* an atom that is asserted, or an assignment */
+    uint32_t effect; /* an atom that is asserted or only computed, or an assignment */
 } uw_arc;
 
 typedef struct {
     UW_LIST(uw_arc) arcs;
     uint32_t component; /* UW_UNWATCHED unless it lies on a cycle that can be accepted */
     bool is_end;        /* to get here is to be accepted, whatever follows */
-    bool takes_first;   /* only its first open arc counts */
+    bool takes_first;   /* it is inside a d_step: only its first open arc counts, and it must have one */
 } uw_automaton_state;
 
 typedef struct {

@@ -108,6 +108,10 @@ static void warn_of_unseen_labels(const uw_model *model, uw_diagnostics *diagnos
                        "this accept label is inside an atomic sequence, so it counts only if the process "
                        "blocks here; Spin sometimes counts it anyway");
     }
+    UW_EACH (point, model->points)
+        if ((*point)->inner && (*point)->marks & UW_MARK_ACCEPT && (*point)->options.count)
+            uw_warning(diagnostics, (*point)->options.items[0].edge->node->at,
+                       "this accept label is inside a d_step, so it never counts");
 }
 
 uw_claim *uw_make_claim(uw_arena *arena, const uw_model *model, const uw_property *property,

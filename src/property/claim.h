@@ -80,10 +80,11 @@ typedef struct {
     UW_BUFFER(uw_claim_move) moves;
     UW_BUFFER(uint8_t) memories;
     const uw_arc *culprit; /* the arc that ended the claim, or failed; NULL if the claim began at its end */
-    const uw_expr *failed; /* what could not be evaluated */
+    const uw_expr *failed; /* what could not be evaluated; NULL if a d_step blocks or loops */
 
     UW_BUFFER(uint8_t) truths; /* by atom: 0 unknown, else 1 plus its value */
     uw_byte_set passed;        /* memories inside one move */
+    UW_BUFFER(size_t) sequels; /* by member of `passed`: the next in the same d_step, or 0 */
 } uw_claim_reader;
 
 /* Finds the claim's moves on the machine's state, which it leaves as it was. Returns UW_OK; UW_CLAIM if the

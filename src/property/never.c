@@ -91,7 +91,7 @@ static uw_arc convert_edge(converter *c, const uw_edge *edge, const uw_edge *d_s
                               : state_at(c, leaving->target, leaving->inner ? d_step : NULL);
     if (guard)
         UW_PUSH(c->arena, arc.guard, (uw_literal){add_atom(c, guard), true});
-    if (action->kind == UW_DO_ASSERT)
+    if (action->kind == UW_DO_ASSERT || action->kind == UW_DO_EVALUATE)
         arc.effect = add_atom(c, action->value);
     if (action->kind == UW_DO_ASSIGN) {
         arc.effect = c->claim->assignments.count;

@@ -8,9 +8,14 @@ static uw_verdict fail(uw_claim_reader *r) {
     return uw_fault_verdict(r->machine->fault.kind);
 }
 
+static uw_verdict fail_with(uw_claim_reader *r, uw_fault_kind kind) {
+    uw_fail(r->machine, kind, 0);
+    r->failed = NULL;
+    return fail(r);
+}
+
 static uw_verdict run_out_of_memory(uw_claim_reader *r) {
-    uw_fail(r->machine, UW_FAULT_MEMORY, 0);
-    return UW_INCOMPLETE;
+    return fail_with(r, UW_FAULT_MEMORY);
 }
 
 static uint8_t *memory_of(const uw_claim_reader *r) {
@@ -59,7 +64,7 @@ static bool add_unpaid_marks(uw_claim_reader *r, const uw_arc *arc, uint64_t *ow
 static uw_verdict take_effect(uw_claim_reader *r, const uw_arc *arc) {
     uw_action_kind kind = uw_edge_action(arc->edge)->kind;
     bool holds = true;
-    if (kind == UW_DO_ASSERT && !evaluate(r, arc->effect, &holds))
+    if ((kind == UW_DO_ASSERT || kind == UW_DO_EVALUATE) && !evaluate(r, arc->effect, &holds))
         return fail(r);
     if (kind == UW_DO_ASSIGN) {
         uw_routine effect = r->claim->effects[arc->effect];
@@ -68,7 +73,7 @@ static uw_verdict take_effect(uw_claim_reader *r, const uw_arc *arc) {
         if (!uw_run_query(r->machine, effect.code, effect.registers, 0, &ignored))
             return fail(r);
     }
-    return holds ? UW_OK : UW_CLAIM;
+    return holds || kind != UW_DO_ASSERT ? UW_OK : UW_CLAIM;
 }
 
 /* Two ways to one place are one move. A cycle could take each in turn, so it owes only what both do. */
@@ -92,9 +97,23 @@ static uw_verdict add_move(uw_claim_reader *r, uint32_t target, uint64_t owed) {
 }
 
 static uw_verdict note_passage(uw_claim_reader *r) {
-    return uw_byte_set_add(r->machine->budget, &r->passed, memory_of(r), r->claim->memory_size) == UW_SET_FULL
-               ? run_out_of_memory(r)
-               : UW_OK;
+    uw_budget *budget = r->machine->budget;
+    size_t count = r->passed.members.count;
+    if (!UW_RESERVE(budget, r->sequels, count + 1) ||
+        uw_byte_set_add(budget, &r->passed, memory_of(r), r->claim->memory_size) == UW_SET_FULL)
+        return run_out_of_memory(r);
+    r->sequels.items[count] = 0;
+    return UW_OK;
+}
+
+/* A d_step goes on from `passage` to the one just noted. If that is known, it has either come round, or
+ * joined another way through an atomic sequence. */
+static uw_verdict note_sequel(uw_claim_reader *r, size_t passage) {
+    size_t ahead = r->passed.last;
+    while (ahead && ahead != passage)
+        ahead = r->sequels.items[ahead];
+    r->sequels.items[passage] = r->passed.last;
+    return ahead ? fail_with(r, UW_FAULT_INNER_LOOP) : UW_OK;
 }
 
 static void recall_passage(uw_claim_reader *r, size_t index) {
@@ -113,6 +132,8 @@ static uw_verdict take_arc(uw_claim_reader *r, const uw_arc *arc, uint64_t owed,
     } else if (verdict == UW_OK && arc->goes_on) {
         uw_write_u32(memory_of(r), arc->target);
         verdict = note_passage(r);
+        if (verdict == UW_OK && arc->edge->inner && r->claim->automaton.states.items[arc->target].takes_first)
+            verdict = note_sequel(r, passage);
     } else if (verdict == UW_OK) {
         verdict = add_move(r, arc->target, owed);
     }
@@ -148,7 +169,7 @@ static uw_verdict take_arcs(uw_claim_reader *r, const uw_automaton_state *origin
         if (verdict != UW_OK)
             return verdict;
     }
-    return UW_OK;
+    return opened || !state->takes_first ? UW_OK : fail_with(r, UW_FAULT_INNER_BLOCK);
 }
 
 static bool is_at_accept_label(const uw_machine *m) {
@@ -206,5 +227,6 @@ void uw_claim_reader_free(uw_claim_reader *reader) {
     UW_RELEASE(budget, reader->moves);
     UW_RELEASE(budget, reader->memories);
     UW_RELEASE(budget, reader->truths);
+    UW_RELEASE(budget, reader->sequels);
     uw_byte_set_free(budget, &reader->passed);
 }

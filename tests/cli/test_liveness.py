@@ -52,6 +52,28 @@ MEANINGS = [
         "never",
         "claim",
     ),
+    ("a claim's d_step that blocks", TWO_STEPS + "never { skip; d_step { x == 1; x == 2 } }", "never", "runtime"),
+    ("one that never ends", TWO_STEPS + "never { d_step { do :: y++ od; skip } }", "never", "runtime"),
+    (
+        "one that is entered at two places of its loop",
+        TWO_STEPS + "never { atomic { if :: y = 0 :: y = 4 fi; d_step { do :: y = (y + 1) % 8 od; skip } } }",
+        "never",
+        "runtime",
+    ),
+    (
+        "two ways that join in a claim's d_step are no loop",
+        TWO_STEPS + "never { atomic { if :: y = 1 :: y = 2 fi; d_step { y = 3; y++; y++ } }; y == 0 }",
+        "never",
+        "ok",
+    ),
+    (
+        "nor is an atomic loop round it",
+        TWO_STEPS + "never { atomic { do :: d_step { y = 1; y = 0 } :: break od }; y == 0 }",
+        "never",
+        "claim",
+    ),
+    ("a value that a claim discards", TWO_STEPS + "byte a[2]; never { do :: _ = a[x] od }", "never", "runtime"),
+    ("is no assertion", TWO_STEPS + "never { do :: _ = x od }", "never", "ok"),
     (
         "an escape in a claim",
         TWO_STEPS + "never { { do :: x == 1 -> goto bad :: else od } unless { x; false }; bad: skip }",
@@ -352,6 +374,13 @@ class Liveness(ProgramTest):
         self.assertEqual(answer["verdict"], "ok")
         self.assertIn("process 0 (keeper) can stay parked", self.warnings(answer))
         self.assertEqual(self.warnings(self.check(keeper)), "")
+
+    def test_an_accept_label_that_no_claim_sees_is_pointed_out(self):
+        for kind, words in ("atomic", "inside an atomic sequence"), ("d_step", "inside a d_step"):
+            answer = self.check("bit x; init { do :: %s { x = 1; accept: x = 0 } od }" % kind)
+            self.assertEqual(answer["verdict"], "ok")
+            self.assertIn(words, self.warnings(answer))
+            self.assertEqual(self.warnings(self.check("bit x; init { accept: %s { x = 1; x = 0 } }" % kind)), "")
 
     def test_a_comparison_without_parentheses_is_read_as_meant(self):
         for name, text in (("m.pml", TWO_STEPS), ("m.par", "x = 1; x = 2")):
