@@ -35,7 +35,7 @@ FAILURES_UNDER_CLAIMS = {
     "and so does a formula's": (DIVIDES_AFTER_G + "ltl { <> g }", "ok"),
     "it blocks before a step that runs on": (
         "byte g; chan c = [1] of { byte }; active proctype P() { byte l; c!0; g = 1; c?l; l = 1 / l }"
-        "never { do :: g == 0 od }", "ok"),
+        "active proctype Q() { g = 0 } never { do :: g == 0 od }", "ok"),
     "it goes on after the merged step": (DIVIDES_AFTER_G + "never { do :: g < 2 od }", "runtime"),
     "it blocks on one way to the failure, but not on a longer one": (
         "byte g; active proctype P() { byte l; if :: g = 1 :: g = 2; g = 3; g = 4 fi; l = 1 / l }"
