@@ -31,11 +31,15 @@ static void need_pids(uw_graph *g, uint32_t vertex, const uw_unit *unit) {
         need(g, vertex, g->first_pids + last_pid - 1);
 }
 
-/* The point stays, with steps of its own out of it. */
+/* The point stays, with steps of its own out of it that are open when they were. */
 static void watch_point(uw_graph *g, uint32_t vertex, const uw_point *point) {
     need(g, vertex, g->first_stances + point->unit->id);
-    UW_EACH (option, point->options)
-        need(g, vertex, uw_vertex(g->flow->edge_spots[option->edge->id], UW_STEP));
+    UW_EACH (option, point->options) {
+        uint32_t spot = g->flow->edge_spots[option->edge->id];
+        need(g, vertex, uw_vertex(spot, UW_STEP));
+        if (!g->spots[spot].is_closer)
+            uw_need_first_steps(g, vertex, UW_NEED_SYSTEM, spot);
+    }
 }
 
 static void watch_label(uw_graph *g, uint32_t vertex, const uw_label *label) {

@@ -82,6 +82,7 @@ static const rule promela[] = {
     {'T', 1, GOTO, ANYWHERE, "$A; goto $J"},
     {'T', 3, RUN, FORKS, "if\n:: born < 2; born++; run Worker($v, $n, q[$i])\n:: else\nfi"},
     {'T', 1, RARE, ANYWHERE, "skip; $M: $A"},
+    {'T', 1, RARE, ANYWHERE, "if\n:: $M: $A; $G\nfi"},
     {'V', 1, 0, ANYWHERE, "byte l, k; chan c = q[0]; chan own = [1] of { byte, byte };\n"},
     {'H', 12, 0, ANYWHERE, "active proctype P$U() "},
     {'H', 2, 0, ANYWHERE, "active [2] proctype P$U() "},
