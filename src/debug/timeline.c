@@ -33,8 +33,8 @@ void uw_record_next(uw_session *s, uw_act act) {
         return;
     uw_drop_future(s);
     uw_require_room_for_act(&s->live, &s->arena, s->acts);
-    s->recorded += !uw_is_edit(act);
     UW_PUSH(&s->arena, s->acts, act);
+    s->recorded += !uw_is_edit(act);
 }
 
 /* `choice` is the next act's, unless that is an edit. */

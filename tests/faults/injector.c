@@ -9,6 +9,7 @@
  *   call CALLER...   with FIRST 0, for every call: offsets in the program, innermost first
  *   failed CALLER... likewise for the first call that fails
  *   left WHAT        at the exit, for what was not given back. LeakSanitizer sees to the heap. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
@@ -52,6 +53,7 @@ static fault_kind chosen;
 static unsigned long first, last;
 static int log_file;
 static atomic_ulong calls;
+static _Thread_local bool is_spared;
 static atomic_long mapped_bytes, threads;
 static atomic_bool is_open[MOST_DESCRIPTORS];
 
@@ -76,7 +78,7 @@ __attribute__((noinline)) static void note_callers(const char *heading) {
 }
 
 __attribute__((noinline)) static bool fails(fault_kind kind, int error) {
-    if (kind != chosen)
+    if (kind != chosen || is_spared)
         return false;
     unsigned long number = ++calls;
     if (!first || number == first)
@@ -154,6 +156,16 @@ int __wrap_posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_a
                         const posix_spawnattr_t *attributes, char *const words[], char *const environment[]) {
     return fails(MEMORY, ENOMEM) ? ENOMEM
                                  : __real_posix_spawnp(child, file, files, attributes, words, environment);
+}
+
+/* A sanitizer calls this as each thread starts, and cannot go on if it fails. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    is_spared = true;
+    __typeof__(pthread_getattr_np) *next = NULL;
+    *(void **)&next = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    int error = next(thread, attributes);
+    is_spared = false;
+    return error;
 }
 
 /* ---- Writes ---- */

@@ -49,6 +49,10 @@ def is_whole(bench: Bench, scenario: Scenario, name: str, outcome: Outcome, with
         return True
     if name.endswith((".uwt", ".trail")):
         return bench.replays(name)
+    if name == "pan.c":  # It holds a trail, which may do without what reversal needs.
+        head, trail, tail = re.split(rb"(?<=model\[\] = \{)([\d,\s]*)", content)
+        (bench.work / "pan.uwt").write_bytes(bytes(map(int, re.findall(rb"\d+", trail))))
+        return clean.startswith(head) and clean.endswith(tail) and bench.replays("pan.uwt")
     if "." not in name:
         return bench.resumes(scenario)
     if name.endswith((".sarif", ".xml", ".svg")):  # It tells of this run's answer, which is judged by itself.
