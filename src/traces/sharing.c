@@ -2,10 +2,16 @@
 
 #include "traces/futures.h"
 
+/* A point from which a thread has touched a location. */
 typedef struct {
-    uint64_t thread;
     uint32_t point, next;
     bool changes;
+} visit;
+
+/* A thread that has touched a location. */
+typedef struct {
+    uint64_t thread;
+    uint32_t first_visit, next;
 } visitor;
 
 typedef struct {
@@ -25,8 +31,7 @@ typedef struct {
     bool is_known, needs_everyone;
 } member;
 
-/* A read by a guard within an atomic section. If the option stays closed, no transition's footprint has it.
- */
+/* A read by a guard within an atomic section. No transition's footprint has it if the option is closed. */
 typedef struct {
     uint32_t frame;
     uw_access access;
@@ -35,9 +40,10 @@ typedef struct {
 struct uw_sharing {
     uw_pool *pool;
     uw_futures futures;
-    uw_byte_set *keys, *holder_lists;
+    uw_byte_set *keys, *visit_keys, *holder_lists;
     UW_BUFFER(location) locations;
     UW_BUFFER(visitor) visitors;
+    UW_BUFFER(visit) visits;
     UW_BUFFER(holding) holdings;
     bool someone_sees_all, has_odd_locking;
     bool has_reduced, has_trusted_locks, was_misled;
@@ -53,6 +59,7 @@ uw_sharing *uw_sharing_new(uw_pool *pool) {
     *sharing = (uw_sharing){.pool = pool,
                             .futures = uw_find_futures(pool),
                             .keys = uw_pool_set(pool),
+                            .visit_keys = uw_pool_set(pool),
                             .holder_lists = uw_pool_set(pool)};
     uw_intern(pool->task, sharing->holder_lists, "", 0, NULL);
     return sharing;
@@ -72,17 +79,31 @@ static bool counts(const uw_access *access) {
     return !access->silent && access->kind < UW_BEGINS;
 }
 
-static void note_access(uw_sharing *sharing, const uw_access *access, uint64_t thread, uint32_t point) {
-    location *place = location_of(sharing, access->key);
-    bool changes = uw_access_changes(access);
+static visitor *visitor_of(uw_sharing *sharing, location *place, uint64_t thread) {
     for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next) {
-        const visitor *known = &sharing->visitors.items[i];
-        if (known->thread == thread && known->point == point && known->changes >= changes)
-            return;
+        if (sharing->visitors.items[i].thread == thread)
+            return &sharing->visitors.items[i];
         uw_task_tick(sharing->pool->task, 0);
     }
-    UW_ADD(sharing->pool, sharing->visitors, (visitor){thread, point, place->first_visitor, changes});
+    UW_ADD(sharing->pool, sharing->visitors, (visitor){thread, UW_NONE, place->first_visitor});
     place->first_visitor = (uint32_t)sharing->visitors.count - 1;
+    return &sharing->visitors.items[place->first_visitor];
+}
+
+static void note_access(uw_sharing *sharing, const uw_access *access, uint64_t thread, uint32_t point) {
+    bool changes = uw_access_changes(access);
+    bool is_new = false;
+    uint64_t key[] = {access->key, thread, point};
+    uint32_t index = uw_intern(sharing->pool->task, sharing->visit_keys, key, sizeof key, &is_new);
+    if (!is_new && sharing->visits.items[index].changes >= changes)
+        return;
+    location *place = location_of(sharing, access->key);
+    if (is_new) {
+        visitor *who = visitor_of(sharing, place, thread);
+        UW_ADD(sharing->pool, sharing->visits, (visit){.point = point, .next = who->first_visit});
+        who->first_visit = index;
+    }
+    sharing->visits.items[index].changes = changes;
     sharing->was_misled |= changes ? place->writers_matter : place->readers_matter;
 }
 
@@ -216,20 +237,31 @@ static void add_rival(uw_sharing *sharing, const uw_machine *m, uint32_t rival) 
     }
 }
 
+/* Whether one of `ways` leads from `point` to a visit that conflicts with the access. */
+static bool may_visit(uw_sharing *sharing, const visitor *who, uint32_t point, unsigned ways,
+                      const uw_access *access) {
+    for (uint32_t i = who->first_visit; i != UW_NONE; i = sharing->visits.items[i].next) {
+        const visit *v = &sharing->visits.items[i];
+        if ((v->changes || uw_access_changes(access)) &&
+            uw_ways_between(&sharing->futures, point, v->point) & ways)
+            return true;
+        uw_task_tick(sharing->pool->task, 1);
+    }
+    return false;
+}
+
 static void find_rivals_for(uw_sharing *sharing, const uw_machine *m, uint32_t frame,
                             const uw_access *access) {
     const location *place = location_of(sharing, access->key);
     for (uint32_t i = place->first_visitor; i != UW_NONE; i = sharing->visitors.items[i].next) {
-        const visitor *v = &sharing->visitors.items[i];
-        if (!v->changes && !uw_access_changes(access))
-            continue;
+        const visitor *who = &sharing->visitors.items[i];
         for (uint32_t other = 0; other < sharing->members.count; other++) {
             const member *candidate = &sharing->members.items[other];
-            bool is_named = candidate->thread == v->thread;
+            bool is_named = candidate->thread == who->thread;
             if ((is_named || sharing->futures.starts_threads[candidate->point]) && other != frame &&
                 !sharing->is_rival.items[other] && !waits_for(m, other, frame) &&
-                uw_ways_between(&sharing->futures, candidate->point, v->point) &
-                    (UW_BY_NEW_THREAD | (is_named ? UW_BY_ITSELF : 0)))
+                may_visit(sharing, who, candidate->point, UW_BY_NEW_THREAD | (is_named ? UW_BY_ITSELF : 0),
+                          access))
                 add_rival(sharing, m, other);
         }
         uw_task_tick(sharing->pool->task, sharing->members.count);
