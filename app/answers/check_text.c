@@ -76,7 +76,10 @@ static void print_property(const uw_check_options *asked, const uw_check_result 
         print_success(asked, property->name);
         fputs(property->is_vacuous ? ", but vacuously: see the warning" : "", stdout);
     } else if (property->limit == UW_LIMIT_UNSUPPORTED) {
-        printf(" (not checked: %s)", limit_reason(property->limit));
+        if (property->states)
+            fputs(" (some runs could not be checked)", stdout);
+        else
+            printf(" (not checked: %s)", limit_reason(property->limit));
     } else if (property->limit == UW_LIMIT_LOSSY) {
         printf(" (it met no violation, but %s, so it may have passed over some)",
                limit_reason(property->limit));

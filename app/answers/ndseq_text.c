@@ -157,7 +157,7 @@ static void print_figures(const uw_ndseq_options *options, const uw_ndseq_result
     if (r->verdict == UW_OK && !options->trail)
         fputs(r->method == UW_NDSEQ_STATIC ? " (proved from movers)" : " (every outcome was compared)",
               stdout);
-    else if (r->limit && r->limit != UW_LIMIT_STEPS)
+    else if (r->limit && r->limit != UW_LIMIT_STEPS && !uw_verdict_is_violation(r->verdict))
         printf(" (it stopped because %s)", limit_reason(r->limit));
     putchar('\n');
     if (r->runs) {

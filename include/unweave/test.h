@@ -98,7 +98,7 @@ typedef struct {
     const char *const *outcome_schedules; /* for each, a schedule that has been replayed to it */
     size_t outcome_count;
 
-    const char *dot;    /* with `draws`: for Graphviz */
+    const char *dot;    /* with `draws`: for Graphviz; NULL if memory ran out */
     uint64_t drawn_run; /* from 1; 0 if it is a run made only to be drawn */
     /* How often the machine did not bear out a visibility graph. Any is a bug here, though no finding rests
      * on a graph's word. */

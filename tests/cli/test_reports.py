@@ -33,6 +33,11 @@ class Reports(ProgramTest):
         text = "byte x, y; init { do :: atomic { do :: y = 0 :: y = 1 :: break od; x = 1 - x } od } ltl { <> (x == 2) }"
         self.assertLess(self.check(text, "--property", "ltl")["steps"], 16)
 
+    def test_a_property_that_was_searched_is_not_called_unchecked(self):
+        name = self.save("m.pml", "bit x, y; init { atomic { do :: y = !y :: break od }; x = 1 } ltl p { <> x }")
+        self.assertIn("ltl:p: incomplete (some runs could not be checked)", self.call("check", name).stdout)
+        self.assertIn("ltl:p: incomplete (not checked: ", self.call("check", name, "--store", "bitstate").stdout)
+
     def test_messages_are_shown(self):
         steps = self.check(
             "chan r = [0] of { byte }; chan b = [1] of { byte }; active proctype s() { r!4 }"
