@@ -159,7 +159,7 @@ static void *rove_alone(void *rover) {
             break;
         }
         r->sweep->sieve.seed = uw_random_next(&r->random);
-        r->sweep->order = (uw_order)uw_random_up_to(&r->random, UW_ORDER_COUNT - 1);
+        r->sweep->order = (uw_move_order)uw_random_up_to(&r->random, UW_ORDER_COUNT - 1);
         r->sweep->width = widths[uw_random_up_to(&r->random, UW_COUNT(widths) - 1)];
         uw_rove(r);
         uw_sweep_free(r->sweep, r);

@@ -244,7 +244,7 @@ static void swap(uint32_t *a, uint32_t *b) {
 
 static void put_in_order(uw_rover *r, uint32_t *fresh, size_t count) {
     const uw_twig *twigs = r->window.twigs.items;
-    uw_order order = r->sweep->order;
+    uw_move_order order = r->sweep->order;
     for (size_t i = 0; order == UW_FIRST_FIRST && i < count / 2; i++)
         swap(&fresh[i], &fresh[count - 1 - i]);
     for (size_t i = 1; order >= UW_AT_RANDOM && i < count; i++)

@@ -38,13 +38,13 @@ typedef enum {
     UW_BY_STATEMENT,
     UW_BY_BOTH,
     UW_ORDER_COUNT
-} uw_order;
+} uw_move_order;
 
 /* What is written often keeps off the cache lines that are only read. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct {
     uw_sieve sieve;
-    uw_order order;
+    uw_move_order order;
     unsigned width; /* states expanded together, so that their cache misses overlap */
     unsigned rovers;
     size_t window_size;

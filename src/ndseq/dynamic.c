@@ -61,7 +61,7 @@ static void note_outcome(uw_ndseq_task *t) {
         uw_arena_escape(t->arena);
 }
 
-static const char *schedule_of(uw_ndseq_task *t, uw_run_plan plan) {
+static const char *schedule_of(uw_ndseq_task *t, uw_chronicle_plan plan) {
     plan.writes_schedule = t->is_concluding = true;
     const uw_chronicle *record = uw_chronicle_run(&t->recorder, uw_fresh_scratch(t), plan);
     t->is_concluding = false;
@@ -71,7 +71,7 @@ static const char *schedule_of(uw_ndseq_task *t, uw_run_plan plan) {
 }
 
 /* Whether the run is a race, or ends in an error. */
-static bool sample(uw_ndseq_task *t, uw_run_plan plan) {
+static bool sample(uw_ndseq_task *t, uw_chronicle_plan plan) {
     uw_ndseq_result *result = t->result;
     const uw_chronicle *record = uw_chronicle_run(&t->recorder, uw_fresh_scratch(t), plan);
     if (!t->stop && record->limit != UW_LIMIT_STEPS)
@@ -101,7 +101,7 @@ const char *uw_sample_runs(uw_ndseq_task *t, uint64_t runs) {
     uw_random seeds = {t->options.seed};
     while (result->runs < runs && uw_ndseq_keep_going(t) &&
            (result->unfinished < MOST_UNFINISHED_ALONE || result->unfinished < result->runs)) {
-        uw_run_plan plan = {.seed = uw_random_next(&seeds), .most_steps = t->options.steps};
+        uw_chronicle_plan plan = {.seed = uw_random_next(&seeds), .most_steps = t->options.steps};
         if (sample(t, plan))
             return schedule_of(t, plan);
     }
@@ -150,7 +150,7 @@ static void describe_cycle(uw_ndseq_task *t, explanation *e) {
     static const char *const verbs[] = {"reads", "writes", "adds to", "takes from", "locks", "unlocks"};
     const uw_chronicle *r = e->record;
     uint32_t length = 0;
-    const uw_precedence *cycle = uw_shortest_cycle(&e->order, &length);
+    const uw_sibling_order *cycle = uw_shortest_cycle(&e->order, &length);
     uw_conflict *conflicts = UW_NEW_ARRAY(t->arena, uw_conflict, length);
     t->clashing = UW_NEW_ARRAY(t->arena, const uw_node *, 2 * (size_t)length);
     for (size_t i = 0; i < length; i++) {
@@ -190,7 +190,7 @@ uw_verdict uw_examine_run(uw_ndseq_task *t, const char *schedule) {
     uw_verdict verdict = t->owned->parallel->verdict;
     if (verdict == UW_INCOMPLETE || verdict == UW_DEADLOCK)
         return verdict;
-    uw_run_plan plan = {.schedule = t->owned->parallel->trail->schedule, .most_steps = UINT64_MAX};
+    uw_chronicle_plan plan = {.schedule = t->owned->parallel->trail->schedule, .most_steps = UINT64_MAX};
     t->is_concluding = true;
     const uw_chronicle *record = uw_chronicle_run(&t->recorder, uw_fresh_scratch(t), plan);
     t->is_concluding = false;

@@ -92,7 +92,7 @@ static void put_before(linker *l, uint32_t first, uint32_t second, bool is_neede
         *deeper = uw_parent_thread(r, *deeper);
     }
     if (from != to && (is_needed_anyway || !is_work_list(l, from, r->uses.items[first].cell)))
-        UW_PUSH(l->o->arena, l->o->precedences, (uw_precedence){from, to, first, second});
+        UW_PUSH(l->o->arena, l->o->precedences, (uw_sibling_order){from, to, first, second});
 }
 
 static bool commute(const linker *l, uint32_t first, uint32_t second) {
@@ -213,10 +213,10 @@ static uint64_t key_of(const uw_order *o, uint32_t from, uint32_t to, uint32_t u
 }
 
 /* Two threads and one location are the easiest cycle to read. */
-static bool find_simplest_cycle(const uw_order *o, uw_precedence cycle[2]) {
+static bool find_simplest_cycle(const uw_order *o, uw_sibling_order cycle[2]) {
     uw_map seen = {0};
     UW_EACH (precedence, o->precedences) {
-        const uw_precedence *back =
+        const uw_sibling_order *back =
             uw_map_get(&seen, key_of(o, precedence->to, precedence->from, precedence->first)).pointer;
         if (back && back->from == precedence->to && back->to == precedence->from) {
             cycle[0] = back->first < precedence->first ? *back : *precedence;
@@ -230,7 +230,7 @@ static bool find_simplest_cycle(const uw_order *o, uw_precedence cycle[2]) {
 }
 
 /* An order needs only the conflicts between neighbours, but a shortest cycle may use any. */
-const uw_precedence *uw_shortest_cycle(uw_order *o, uint32_t *length) {
+const uw_sibling_order *uw_shortest_cycle(uw_order *o, uint32_t *length) {
     uint32_t threads = o->record->threads.count;
     link_uses(o, MOST_PAIRS_FOR_A_CYCLE / o->record->uses.count);
     cycle_search s = {o,
@@ -240,7 +240,7 @@ const uw_precedence *uw_shortest_cycle(uw_order *o, uint32_t *length) {
                       UW_NEW_ARRAY(o->arena, uint32_t, threads),
                       UW_NEW_ARRAY(o->arena, uint32_t, threads),
                       0};
-    uw_precedence *cycle = UW_NEW_ARRAY(o->arena, uw_precedence, threads);
+    uw_sibling_order *cycle = UW_NEW_ARRAY(o->arena, uw_sibling_order, threads);
     *length = find_simplest_cycle(o, cycle) ? 2 : 0;
     for (uint32_t start = 1; start < threads && *length != 2 && (!*length || s.work < MOST_WORK_FOR_A_CYCLE);
          start++) {

@@ -10,7 +10,7 @@
 typedef struct {
     uint32_t from, to;
     uint32_t first, second;
-} uw_precedence;
+} uw_sibling_order;
 
 typedef struct {
     /* Given */
@@ -22,7 +22,7 @@ typedef struct {
 
     bool *is_relevant; /* by deed */
     bool *is_kept;     /* by attempt */
-    UW_LIST(uw_precedence) precedences;
+    UW_LIST(uw_sibling_order) precedences;
     uint32_t *first_child, *next_sibling; /* by fork, and by thread: the order; 0 ends a list */
     uint32_t *waits;                      /* by thread: not 0 if it is in or behind a cycle */
     bool has_cycle;
@@ -34,6 +34,6 @@ void uw_find_relevant(uw_order *o);
 /* order.c */
 void uw_find_order(uw_order *o);
 /* For an order that has a cycle: the precedences of a shortest one. */
-const uw_precedence *uw_shortest_cycle(uw_order *o, uint32_t *length);
+const uw_sibling_order *uw_shortest_cycle(uw_order *o, uint32_t *length);
 
 #endif

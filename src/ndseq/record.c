@@ -300,7 +300,7 @@ static void conclude_with_fault(uw_chronicle *record, const uw_machine *m) {
     record->limit = uw_fault_is_error(m->fault.kind) ? UW_LIMIT_NONE : uw_fault_limit(m->fault.kind);
 }
 
-static void make_steps(scribe *s, uw_run_plan plan) {
+static void make_steps(scribe *s, uw_chronicle_plan plan) {
     uw_chronicle *record = s->record;
     uw_scheduler scheduler = {.machine = s->m,
                               .diagnostics = s->recorder->diagnostics,
@@ -337,7 +337,7 @@ static void make_steps(scribe *s, uw_run_plan plan) {
     record->schedule = uw_schedule_finish(&writer);
 }
 
-uw_chronicle *uw_chronicle_run(uw_recorder *r, uw_arena *arena, uw_run_plan plan) {
+uw_chronicle *uw_chronicle_run(uw_recorder *r, uw_arena *arena, uw_chronicle_plan plan) {
     static const uint64_t loyalties[] = {0, 0, 4, 7};
     scribe s = {.recorder = r,
                 .m = &r->machine,

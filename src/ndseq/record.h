@@ -88,11 +88,11 @@ typedef struct {
     const char *schedule; /* to follow; NULL to choose at random */
     uint64_t seed, most_steps;
     bool writes_schedule;
-} uw_run_plan;
+} uw_chronicle_plan;
 
 void uw_open_recorder(uw_recorder *r, uw_arena *arena, const uw_model *model, bool ignore_assertions);
 /* The record lives in the arena, which an error leaves. */
-uw_chronicle *uw_chronicle_run(uw_recorder *r, uw_arena *arena, uw_run_plan plan);
+uw_chronicle *uw_chronicle_run(uw_recorder *r, uw_arena *arena, uw_chronicle_plan plan);
 void uw_free_recorder(uw_recorder *r);
 
 static inline uint32_t uw_end_of_uses(const uw_chronicle *record, uint32_t deed) {

@@ -74,7 +74,7 @@ void uw_visibility_clear(uw_visibility *v) {
     v->strands.count = v->writes.count = v->copies.count = v->address_end = 0;
     v->trouble = UW_NO_TROUBLE;
     UW_ADD(purse, v->nodes, (uw_graph_node){0});
-    UW_ADD(purse, v->strands, (uw_strand){0});
+    UW_ADD(purse, v->strands, (uw_lane_writes){0});
     while (v->locations.count <= UW_ALL_CHANNELS)
         UW_ADD(purse, v->locations, (uw_graph_location){.address = UW_NOBODY});
     uw_add_area(v, NULL);

@@ -36,9 +36,9 @@ void uw_make_run(uw_tester *t, const uw_run_plan *plan) {
 #define KEEP(t, buffer, source, size)                                                         \
     (UW_ROOM((t)->walk.purse, buffer, (buffer).count + (size) + 1),                           \
      uw_buffer_append((buffer).items, &(buffer).count, source, size, sizeof *(buffer).items), \
-     (uw_stretch){(buffer).count - (size), size})
+     (uw_buffer_span){(buffer).count - (size), size})
 
-static uw_stretch keep_taken(uw_tester *t) {
+static uw_buffer_span keep_taken(uw_tester *t) {
     const uw_model *model = t->walk.facts->model;
     uint8_t *taken = t->walk.machine.taken.items;
     size_t first = t->taken.count;
@@ -46,18 +46,18 @@ static uw_stretch keep_taken(uw_tester *t) {
     for (uint32_t edge = 0; edge < model->edges.count; edge++)
         if (taken[edge])
             UW_ADD(t->walk.purse, t->taken, edge);
-    return (uw_stretch){first, t->taken.count - first};
+    return (uw_buffer_span){first, t->taken.count - first};
 }
 
-static uw_stretch keep_pairs(uw_tester *t) {
+static uw_buffer_span keep_pairs(uw_tester *t) {
     const uw_byte_set *pairs = &t->walk.new_pairs;
     UW_EACH (member, pairs->members)
         UW_ADD(t->walk.purse, t->pairs, uw_read_u64(pairs->bytes.items + member->start));
-    return (uw_stretch){t->pairs.count - pairs->members.count, pairs->members.count};
+    return (uw_buffer_span){t->pairs.count - pairs->members.count, pairs->members.count};
 }
 
 /* The globals, then the queues' items. */
-static bool keep_outcome(uw_tester *t, uw_stretch *outcome) {
+static bool keep_outcome(uw_tester *t, uw_buffer_span *outcome) {
     const uw_machine *m = &t->walk.machine;
     size_t globals = m->program->layout.globals.size;
     size_t items = m->state.count - m->frames_end;

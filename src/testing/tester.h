@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     size_t first, count;
-} uw_stretch;
+} uw_buffer_span;
 
 typedef struct uw_tester uw_tester;
 
@@ -28,9 +28,9 @@ typedef struct {
     uw_verdict verdict;
     uw_limit limit;
     uint64_t steps, shared_steps, divergences;
-    uw_stretch taken, pairs, executions;
-    uw_stretch outcome; /* only if it is not a known one */
-    uw_stretch moves;   /* only if it may have to be replayed */
+    uw_buffer_span taken, pairs, executions;
+    uw_buffer_span outcome; /* only if it is not a known one */
+    uw_buffer_span moves;   /* only if it may have to be replayed */
     bool has_outcome;
 } uw_run_record;
 

@@ -54,12 +54,12 @@ void uw_use_in_order(uw_visibility *v, uint32_t location, uw_node_id node) {
     note_reader(v, location, node);
 }
 
-static uw_strand *strand_for(uw_visibility *v, uint32_t location, uint32_t lane) {
+static uw_lane_writes *strand_for(uw_visibility *v, uint32_t location, uint32_t lane) {
     uint32_t *first = &v->locations.items[location].first_strand;
     for (uint32_t s = *first; s; s = v->strands.items[s].next)
         if (v->strands.items[s].lane == lane)
             return &v->strands.items[s];
-    UW_ADD(v->walk->purse, v->strands, (uw_strand){.lane = lane, .next = *first});
+    UW_ADD(v->walk->purse, v->strands, (uw_lane_writes){.lane = lane, .next = *first});
     *first = (uint32_t)v->strands.count - 1;
     return &UW_LAST(v->strands);
 }
@@ -67,7 +67,7 @@ static uw_strand *strand_for(uw_visibility *v, uint32_t location, uint32_t lane)
 uint32_t uw_add_write(uw_visibility *v, uint32_t location, uint32_t statement, bool waits) {
     uw_purse purse = v->walk->purse;
     uw_node_id node = uw_newest_node(&v->order);
-    uw_strand *strand = strand_for(v, location, v->order.lane_of.items[node]);
+    uw_lane_writes *strand = strand_for(v, location, v->order.lane_of.items[node]);
     if (strand->count && v->writes.items[strand->at + strand->count - 1].node == node) {
         v->slots.items[v->writes.items[strand->at + --strand->count].slot].is_covered = true;
     } else if (strand->count == strand->capacity) {
@@ -87,11 +87,11 @@ uint32_t uw_add_write(uw_visibility *v, uint32_t location, uint32_t statement, b
 
 /* ---- What is visible ---- */
 
-#define EACH_STRAND(strand, v, location)                                                       \
-    for (uw_strand *strand = &(v)->strands.items[(v)->locations.items[location].first_strand]; \
+#define EACH_STRAND(strand, v, location)                                                            \
+    for (uw_lane_writes *strand = &(v)->strands.items[(v)->locations.items[location].first_strand]; \
          strand != (v)->strands.items; strand = &(v)->strands.items[strand->next])
 
-static const uw_graph_write *writes_of(const uw_visibility *v, const uw_strand *strand) {
+static const uw_graph_write *writes_of(const uw_visibility *v, const uw_lane_writes *strand) {
     return v->writes.items + strand->at;
 }
 

@@ -48,7 +48,7 @@ typedef struct {
     uint32_t lane, next;
     uint32_t at, count, capacity; /* in `writes` */
     uint32_t before, end;         /* for the last read: so many precede it, and those from `end` follow it */
-} uw_strand;
+} uw_lane_writes;
 
 /* What a node writes. Those of one node are consecutive. */
 typedef struct {
@@ -100,8 +100,8 @@ typedef struct {
 
     /* The rest is its own business. */
     uint32_t address_end;
-    UW_BUFFER(uint32_t) at_address; /* never cleared: an entry counts if its location has that address */
-    UW_BUFFER(uw_strand) strands;   /* from 1 */
+    UW_BUFFER(uint32_t) at_address;    /* never cleared: an entry counts if its location has that address */
+    UW_BUFFER(uw_lane_writes) strands; /* from 1 */
     UW_BUFFER(uw_graph_write) writes;
     UW_BUFFER(uint8_t) copies;
     UW_BUFFER(uw_old_reader) old_readers;

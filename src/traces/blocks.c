@@ -102,7 +102,7 @@ typedef struct {
     uw_sweep *sweep;
     mpz_ptr total;
     uw_course_visitor visitor;
-    uw_stretch *stretches;
+    uw_op_span *stretches;
 } classifier;
 
 static bool count_within(void *context, const uint32_t *order) {
@@ -142,7 +142,7 @@ static bool list_within(void *context, const uint32_t *order) {
 bool uw_each_class(uw_task *task, const uw_strands *variant, uw_course_visitor visitor) {
     uw_pool *pool = uw_pool_open(task);
     classifier c = {.blocks = uw_cut_blocks(pool, variant), .visitor = visitor};
-    c.stretches = UW_ARRAY(pool, uw_stretch, c.blocks.blocks.count);
+    c.stretches = UW_ARRAY(pool, uw_op_span, c.blocks.blocks.count);
     if (c.blocks.has_semaphores)
         c.sweep = uw_sweep_new(pool, &c.blocks, true);
     bool goes_on = uw_each_order(pool, &c.blocks, c.sweep ? list_within : pass_on, &c);

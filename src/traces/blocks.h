@@ -17,7 +17,7 @@ typedef struct {
 typedef UW_LIST(uw_request) uw_request_list;
 
 typedef struct {
-    uw_stretch ops;
+    uw_op_span ops;
     uw_request_list mutexes, semaphores;
     bool is_last;   /* of its strand */
     bool contested; /* it takes one of `semaphores` */

@@ -188,7 +188,7 @@ static bool is_contested(const uw_scene *scene, const uw_resource *resource) {
 static size_t find_takers(const uw_strands *pair, const uw_course *course, uint32_t resource,
                           uint8_t *sides) {
     size_t count = 0;
-    for (const uw_stretch *s = course->stretches; s < course->stretches + course->count; s++)
+    for (const uw_op_span *s = course->stretches; s < course->stretches + course->count; s++)
         for (uint32_t i = s->first; s->strand && i < s->end; i++)
             if (pair->ops.items[i].change > 0 && pair->ops.items[i].resource == resource)
                 sides[count++] = (uint8_t)(s->strand - 1);
@@ -244,7 +244,7 @@ static bool add_run(void *context, const uw_strands *pair, const uw_course *cour
     uw_scene *scene = drawn->scene;
     uint8_t movers[2 * UW_MOST_STEPS_DRAWN] = {0};
     uint32_t at[2] = {0, 0};
-    for (const uw_stretch *s = course->stretches; s < course->stretches + course->count; s++) {
+    for (const uw_op_span *s = course->stretches; s < course->stretches + course->count; s++) {
         for (uint32_t i = s->first; s->strand && i < s->end && pair->ops.items[i].change; i++) {
             movers[at[0] + at[1]] = s->strand == 1 ? UW_FIRST_MOVES : UW_SECOND_MOVES;
             at[s->strand - 1]++;

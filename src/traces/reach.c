@@ -14,7 +14,7 @@ struct uw_reacher {
     uint32_t *at;                    /* by strand */
     int32_t *held, *wanted, *excess; /* by resource; `wanted` counts the P's left before the target */
     size_t ops_left;
-    UW_BUFFER(uw_stretch) run;
+    UW_BUFFER(uw_op_span) run;
     UW_BUFFER(fork_in_road) forks;
     uw_byte_set *seen;
 };
@@ -75,7 +75,7 @@ static bool make_harmless_stretch(uw_reacher *r, uint32_t strand) {
     uw_task_tick(r->pool->task, 3 * (size_t)(r->at[strand] - first));
     step_back_to(r, strand, safe);
     if (safe > first)
-        UW_ADD(r->pool, r->run, (uw_stretch){strand, first, safe});
+        UW_ADD(r->pool, r->run, (uw_op_span){strand, first, safe});
     return safe > first;
 }
 
@@ -97,7 +97,7 @@ static bool try_next_strand(uw_reacher *r) {
         while (fork->next_strand < r->v->strands.count) {
             uint32_t strand = fork->next_strand++;
             if (is_open(r, strand) && uw_has_started(r->v, r->at, strand)) {
-                UW_ADD(r->pool, r->run, (uw_stretch){strand, r->at[strand], r->at[strand] + 1});
+                UW_ADD(r->pool, r->run, (uw_op_span){strand, r->at[strand], r->at[strand] + 1});
                 step(r, strand);
                 return true;
             }

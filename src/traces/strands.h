@@ -79,10 +79,10 @@ const char *uw_branches_text(uw_arena *arena, const uw_strands *variant);
 
 typedef struct {
     uint32_t strand, first, end; /* some of its ops */
-} uw_stretch;
+} uw_op_span;
 
 typedef struct {
-    const uw_stretch *stretches;
+    const uw_op_span *stretches;
     size_t count;
     const uint32_t *stuck; /* in a deadlock, by strand: the op that it waits at, or UW_NONE */
 } uw_course;

@@ -109,7 +109,7 @@ static void spell(tally *t, const uw_strands *v, const uw_course *course) {
     const uw_op *ops = v->ops.items;
     speller s = {.t = t};
     for (size_t i = 0; i < course->count; i++) {
-        uw_stretch stretch = course->stretches[i];
+        uw_op_span stretch = course->stretches[i];
         spell_moves(&s, v, stretch.strand, ops[stretch.first].first_move, ops[stretch.end].first_move);
     }
     for (uint32_t strand = 0; course->stuck && strand < v->strands.count; strand++) {
