@@ -159,8 +159,18 @@ static const option *find_option(const verb *v, const char *word, const char **a
     return NULL;
 }
 
+enum { LEAST_IN_COMMON = 3 }; /* letters, for a name to be suggested */
+
+static bool refuse_verb(const char *word) {
+    if (*word == '-')
+        return complain("expected a verb before '%s'; Spin's flags go after 'unweave spin'", word);
+    for (const verb *const *v = verbs; *v && !strchr(word, '.'); v++)
+        if (strncmp(word, (*v)->name, LEAST_IN_COMMON) == 0)
+            return complain("'%s' is not a verb; did you mean '%s'?", word, (*v)->name);
+    return complain("'%s' is not a verb; one comes first, as in 'unweave check model.pml'", word);
+}
+
 static bool refuse_option(const char *word) {
-    enum { LEAST_IN_COMMON = 3 };
     const char *value = NULL;
     char owners[128] = "";
     for (const verb *const *v = verbs; given.verb && *v; v++)
@@ -212,8 +222,7 @@ static bool parse_verb(char ***words) {
     *words += word != NULL;
     if (given.verb || given.help || given.version)
         return true;
-    return word ? complain("'%s' is not a verb", word)
-                : complain("expected a verb, as in 'unweave check model.pml'");
+    return word ? refuse_verb(word) : complain("expected a verb, as in 'unweave check model.pml'");
 }
 
 static bool parse_words(char **words) {

@@ -38,6 +38,13 @@ class Reports(ProgramTest):
         self.assertIn("ltl:p: incomplete (some runs could not be checked)", self.call("check", name).stdout)
         self.assertIn("ltl:p: incomplete (not checked: ", self.call("check", name, "--store", "bitstate").stdout)
 
+    def test_a_first_word_that_is_no_verb_gets_a_hint(self):
+        hints = {"chek": "did you mean 'check'", "test.pml": "as in 'unweave check", "-run": "unweave spin"}
+        for word, hint in hints.items():
+            done = self.call(word)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(hint, done.stderr)
+
     def test_messages_are_shown(self):
         steps = self.check(
             "chan r = [0] of { byte }; chan b = [1] of { byte }; active proctype s() { r!4 }"
