@@ -150,6 +150,8 @@ def measure(folder: Path, words: list[str]) -> Cost:
 def verbs_for(name: str) -> list[str]:
     if name.startswith("errors."):
         return ["check"]
+    if name == "jumps.pml":  # So many that cross are past the slicer's limit.
+        return [verb for verb in verbs_for("any.pml") if verb != "slice"]
     left_out = {"pml": ["ndseq"], "par": [], "pv": ["ndseq", "slice", "annotate", "invert", "explain"]}
     return [verb for verb in (*ON_PROGRAMS, *ON_TRAILS) if verb not in left_out[name.split(".")[1]]]
 

@@ -101,7 +101,7 @@ void obey_thread(console *c, const console_command *self, char *operands) {
         return;
     if (*operands)
         set_focus(c, operands, 0);
-    const uw_thread_view *thread = thread_in_focus(c, uw_debug_look(c->debugger, c->diagnostics));
+    const uw_thread_view *thread = thread_in_focus(c, uw_debug_threads(c->debugger, c->diagnostics));
     if (thread)
         show_thread(c, thread);
 }
@@ -117,7 +117,7 @@ void obey_frame(console *c, const console_command *self, char *operands) {
                         c->diagnostics))
         return;
     set_focus(c, c->thread, (uint32_t)level);
-    const uw_thread_view *thread = thread_in_focus(c, uw_debug_look(c->debugger, c->diagnostics));
+    const uw_thread_view *thread = thread_in_focus(c, uw_debug_threads(c->debugger, c->diagnostics));
     if (thread)
         show_call(thread, c->level);
 }
@@ -125,7 +125,7 @@ void obey_frame(console *c, const console_command *self, char *operands) {
 void obey_backtrace(console *c, const console_command *self, char *operands) {
     if (*operands && strcmp(operands, "all") != 0)
         refuse(c, "usage: %s %s", self->name, self->operands);
-    const uw_state_view *view = c->has_failed ? NULL : uw_debug_look(c->debugger, c->diagnostics);
+    const uw_state_view *view = c->has_failed ? NULL : uw_debug_threads(c->debugger, c->diagnostics);
     const uw_thread_view *own = thread_in_focus(c, view);
     if (!view || !own)
         return;
@@ -236,8 +236,9 @@ void obey_list(console *c, const console_command *self, char *operands) {
     (void)self;
     bool shows_all = strcmp(operands, "all") == 0;
     uint64_t middle = 0;
-    const uw_state_view *view =
-        shows_all || take_count(c, operands, 0, &middle) ? uw_debug_look(c->debugger, c->diagnostics) : NULL;
+    const uw_state_view *view = shows_all || take_count(c, operands, 0, &middle)
+                                    ? uw_debug_threads(c->debugger, c->diagnostics)
+                                    : NULL;
     if (!view)
         return;
     const uw_thread_view *thread = view->thread_count ? thread_in_focus(c, view) : NULL;

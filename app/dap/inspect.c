@@ -60,7 +60,7 @@ static const uw_thread_view *find_thread(const adapter *a, const uw_state_view *
 
 /* After the last thread has gone, one stands in for the run, so that it can still be walked back. */
 void serve_threads(adapter *a) {
-    const uw_state_view *view = uw_debug_look(a->console.debugger, a->console.diagnostics);
+    const uw_state_view *view = uw_debug_threads(a->console.debugger, a->console.diagnostics);
     if (!view)
         return;
     json_t *threads = json_array();
@@ -80,7 +80,7 @@ void serve_threads(adapter *a) {
 
 void serve_stack_trace(adapter *a) {
     json_int_t id = number_argument(a, "threadId");
-    const uw_state_view *view = uw_debug_look(a->console.debugger, a->console.diagnostics);
+    const uw_state_view *view = uw_debug_threads(a->console.debugger, a->console.diagnostics);
     const uw_thread_view *thread = view ? find_thread(a, view, id) : NULL;
     if (!view || (!thread && (view->thread_count || !item_numbered(a->threads, id)))) {
         answer_failure(a, "there is no such thread now");
