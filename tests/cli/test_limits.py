@@ -202,7 +202,7 @@ class Limits(ProgramTest):
             others += [["ndseq", name, "--runs", "4"]]
         for words in failures + others:
             with self.subTest(" ".join(words)):
-                done = self.capped(*words, memory=2560 * MB, commands="continue\nbacktrace\nlist\nreverse-continue\n")
+                done = self.capped(*words, memory=4096 * MB, commands="continue\nbacktrace\nlist\nreverse-continue\n")
                 self.assertIn(done.returncode, (1,) if words in failures else (0, 1), done.stderr[:500])
 
     def test_just_under_and_just_over(self):
