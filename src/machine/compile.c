@@ -46,7 +46,7 @@ static void compile_guards(uw_compiler *c, entries *starts, const uw_point *poin
             uw_compile_offer(c, option->edge, as_receiver, shuts_out_the_rest(point, i),
                              entry(c, &starts->effects[option->edge->id]));
     }
-    if (point->unit->deterministic && point->options.count > 1 && !as_receiver) {
+    if (point->unit->deterministic && point->options.count > 1) {
         c->site = (uw_site){.edge = point->options.items[0].edge};
         uw_emit(c, (uw_instruction){.op = UW_OP_ONE_OFFER});
     }
@@ -261,12 +261,33 @@ static void test_event(uw_compiler *c, const uw_edge *edge, bool with_fields, uw
                      action->target, with_fields ? action->arguments : (uw_expr_list){0}, otherwise);
 }
 
-static void move_monitor(uw_compiler *c, const uw_point *to) {
+static void test_monitor_edge(uw_compiler *c, const uw_edge *edge, uw_target otherwise) {
+    if (edge->guard)
+        uw_compile_branch(c, edge->guard, false, otherwise);
+    if (edge->actions.count)
+        test_event(c, edge, true, otherwise);
+}
+
+static void move_monitor(uw_compiler *c, const uw_point *to, uw_target then) {
     uw_register pc = uw_constant(c, to ? c->layout->pcs[to->id] : 0);
     uw_emit(c, (uw_instruction){.op = UW_OP_STORE_32, .c = pc, .x = (int32_t)c->layout->monitor_offset});
     if (to && !to->options.count && c->unit->forbids)
         uw_emit_fault(c, NULL, UW_FAULT_FORBIDDEN_EVENTS, UW_ZERO);
-    uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
+    uw_emit_goto(c, then);
+}
+
+/* `taken` says, by option, where to go once it has matched. No later one of its tier may match too. */
+static void compile_rival_options(uw_compiler *c, const uw_point *point, const uw_target *taken) {
+    const uw_option *options = point->options.items;
+    for (uint32_t i = 1; i <= point->options.count; i++) {
+        uw_place_target(c, taken[i - 1]);
+        if (i == point->options.count || options[i].tier != options[i - 1].tier) {
+            uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
+        } else if (!options[i].edge->otherwise) {
+            test_monitor_edge(c, options[i].edge, taken[i]);
+            uw_emit_fault(c, NULL, UW_FAULT_AMBIGUOUS_EVENT, UW_ZERO);
+        }
+    }
 }
 
 static void compile_monitor_point(uw_compiler *c, const uw_point *point) {
@@ -277,15 +298,16 @@ static void compile_monitor_point(uw_compiler *c, const uw_point *point) {
     uw_emit_jump(c,
                  (uw_instruction){.op = UW_OP_IF_NE, .b = pc, .c = uw_constant(c, c->layout->pcs[point->id])},
                  elsewhere);
-    UW_EACH (option, point->options) {
+    uw_target *taken = UW_NEW_ARRAY(c->arena, uw_target, point->options.count);
+    for (uint32_t i = 0; i < point->options.count; i++) {
+        const uw_edge *edge = point->options.items[i].edge;
         uw_target next = uw_new_target(c);
-        if (option->edge->guard)
-            uw_compile_branch(c, option->edge->guard, false, next);
-        if (option->edge->actions.count)
-            test_event(c, option->edge, true, next);
-        move_monitor(c, option->edge->target);
+        test_monitor_edge(c, edge, next);
+        move_monitor(c, edge->target, entry(c, &taken[i]));
         uw_place_target(c, next);
     }
+    uw_emit_goto(c, elsewhere);
+    compile_rival_options(c, point, taken);
     uw_place_target(c, elsewhere);
 }
 
@@ -293,6 +315,7 @@ static void compile_monitor_point(uw_compiler *c, const uw_point *point) {
  * good. */
 static void compile_monitor(uw_compiler *c) {
     uw_target covered = uw_new_target(c);
+    uw_target done = uw_new_target(c);
     UW_EACH (edge, c->model->edges) {
         if ((*edge)->unit != c->unit || !(*edge)->actions.count)
             continue;
@@ -301,12 +324,13 @@ static void compile_monitor(uw_compiler *c) {
         uw_emit_goto(c, covered);
         uw_place_target(c, next);
     }
+    uw_place_target(c, done);
     uw_emit(c, (uw_instruction){.op = UW_OP_RETURN});
     uw_place_target(c, covered);
     UW_EACH (point, c->unit->points)
         compile_monitor_point(c, *point);
     if (c->unit->forbids)
-        move_monitor(c, NULL);
+        move_monitor(c, NULL, done);
     else
         uw_emit_fault(c, NULL, UW_FAULT_UNMATCHED_EVENT, UW_ZERO);
 }
@@ -412,7 +436,9 @@ const uw_program *uw_compile(uw_arena *arena, const uw_model *model, uw_compile_
     if (options.runs_alone)
         find_points_that_invert(&c, starts.inverts_all);
     uw_place_target(&c, entry(&c, &starts.setup));
+    c.in_first_state = true;
     compile_setup(&c, model->globals, &program->layout.globals);
+    c.in_first_state = false;
     UW_EACH (unit, model->units)
         compile_unit(&c, &starts, *unit);
     uw_link(&c);

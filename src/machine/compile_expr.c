@@ -442,7 +442,8 @@ static void compile_into(uw_compiler *c, const uw_expr *expr, uw_register into) 
     case UW_EXPR_LENGTH: measure(c, expr, into); break;
     case UW_EXPR_THREAD_COUNT: uw_emit(c, (uw_instruction){.op = UW_OP_THREAD_COUNT, .a = into}); break;
     case UW_EXPR_TIMEOUT:
-        uw_emit(c, (uw_instruction){.op = c->unit ? UW_OP_TIMEOUT : UW_OP_TIMED_OUT, .a = into});
+        uw_emit(c, (uw_instruction){.op = c->unit || c->in_first_state ? UW_OP_TIMEOUT : UW_OP_TIMED_OUT,
+                                    .a = into});
         break;
     case UW_EXPR_LAST: load(c, into, (uw_address){UW_ZERO, (int32_t)c->layout->last_offset}, 1); break;
     case UW_EXPR_NO_PROGRESS: uw_emit(c, (uw_instruction){.op = UW_OP_NO_PROGRESS, .a = into}); break;

@@ -42,6 +42,7 @@ typedef struct {
 
     /* What is being compiled */
     const uw_unit *unit;
+    bool in_first_state;          /* it is the globals' initial values, where `timeout` is false */
     uint32_t pid_bound;           /* above the pid of its every instance; 0 if that is not known */
     uw_site site;                 /* its `resume` is still a target */
     uw_saving saving;             /* before each store */

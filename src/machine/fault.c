@@ -5,7 +5,8 @@
 uw_verdict uw_fault_verdict(uw_fault_kind kind) {
     if (kind == UW_FAULT_ASSERTION)
         return UW_ASSERTION;
-    if (kind == UW_FAULT_UNMATCHED_EVENT || kind == UW_FAULT_FORBIDDEN_EVENTS)
+    if (kind == UW_FAULT_UNMATCHED_EVENT || kind == UW_FAULT_AMBIGUOUS_EVENT ||
+        kind == UW_FAULT_FORBIDDEN_EVENTS)
         return UW_CLAIM;
     return uw_fault_is_error(kind) ? UW_RUNTIME : UW_INCOMPLETE;
 }
@@ -26,6 +27,9 @@ const char *uw_fault_message(uw_arena *arena, const uw_model *model, const uw_fa
     switch (fault->kind) {
     case UW_FAULT_ASSERTION: return "assertion failed";
     case UW_FAULT_UNMATCHED_EVENT: return "the trace does not allow this message here";
+    case UW_FAULT_AMBIGUOUS_EVENT:
+        return uw_format(arena, "this message matches two options of the %s, which must be deterministic",
+                         model->monitor->name);
     case UW_FAULT_FORBIDDEN_EVENTS: return "this message completes the sequence that the notrace forbids";
     case UW_FAULT_INDEX: return index_message(arena, fault->site->expr, fault->value);
     case UW_FAULT_DIVISION: return "division by zero";

@@ -9,6 +9,7 @@ typedef enum {
     /* Errors of the model */
     UW_FAULT_ASSERTION,
     UW_FAULT_UNMATCHED_EVENT,
+    UW_FAULT_AMBIGUOUS_EVENT,
     UW_FAULT_FORBIDDEN_EVENTS,
     UW_FAULT_INDEX,
     UW_FAULT_DIVISION,

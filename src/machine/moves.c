@@ -267,9 +267,9 @@ bool uw_offer_held(uw_machine *m) {
 bool uw_has_timed_out(uw_machine *m, int64_t *timed_out) {
     size_t first_move = m->moves.count;
     m->level++;
-    bool fine = uw_offer_all(m);
+    bool fine = offer_everyone(m);
     m->level--;
-    *timed_out = m->moves.count > first_move && m->moves.items[first_move].timeout;
+    *timed_out = m->moves.count == first_move;
     m->moves.count = first_move;
     return fine;
 }

@@ -46,7 +46,7 @@ enum {
     X(RETURN)                                                                                                 \
     /* The system */                                                                                          \
     X(THREAD_COUNT) X(TIMEOUT) X(NO_PROGRESS)                                                                 \
-    X(TIMED_OUT)       /* a = whether the moves that are open are those of a timeout */                                                                                \
+    X(TIMED_OUT)       /* a = whether no move is open without a timeout */                                                                                             \
     X(FRAME_OF)        /* a = the offset of process b (with z, the first) if it is of unit x (or x < 0); else jump */ \
     X(ENABLED)         /* a = whether process b can move */                                                   \
     X(ARGUMENT)        /* a = argument x of the frame being set up */                                         \

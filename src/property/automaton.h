@@ -31,7 +31,8 @@ typedef struct {
     const uw_edge *edge;
     uint32_t tier;
     bool goes_on;    /* the next arc belongs to the same move */
-    uint32_t effect; /* an atom that is asserted or only computed, or an assignment */
+    bool computes;   /* `effect` is an atom that is asserted, or computed for its errors */
+    uint32_t effect; /* an atom, or an assignment */
 } uw_arc;
 
 typedef struct {

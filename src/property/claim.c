@@ -102,11 +102,17 @@ const uw_variable *uw_add_memory(uw_arena *arena, uw_claim *claim, uw_model *mod
 static void warn_of_unseen_labels(const uw_model *model, uw_diagnostics *diagnostics) {
     UW_EACH (edge, model->edges) {
         const uw_point *next = (*edge)->target;
-        if (next && (*edge)->keeps_control && (*edge)->unit->kind == UW_UNIT_PROCESS &&
-            next->marks & UW_MARK_ACCEPT && next->options.count)
-            uw_warning(diagnostics, next->options.items[0].edge->node->at,
+        if (!next || !(*edge)->keeps_control || !(next->marks & UW_MARK_ACCEPT) || !next->options.count)
+            continue;
+        uw_position at = next->options.items[0].edge->node->at;
+        if ((*edge)->unit->kind == UW_UNIT_PROCESS)
+            uw_warning(diagnostics, at,
                        "this accept label is inside an atomic sequence, so it counts only if the process "
                        "blocks here; Spin sometimes counts it anyway");
+        else if ((*edge)->unit->kind == UW_UNIT_CLAIM && !next->inner)
+            uw_warning(diagnostics, at,
+                       "this accept label is inside an atomic sequence, which the claim passes in one move, "
+                       "so it does not count");
     }
     UW_EACH (point, model->points)
         if ((*point)->inner && (*point)->marks & UW_MARK_ACCEPT && (*point)->options.count)

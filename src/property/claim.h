@@ -57,6 +57,11 @@ bool *uw_hidden_variables(uw_arena *arena, const uw_model *model);
 const uw_expr *uw_find_in_code(const uw_model *model, bool (*test)(const uw_expr *part, void *context),
                                void *context);
 
+/* A never claim ends at its closing brace, and as in Spin at an `end` label. */
+static inline bool uw_ends_claim(const uw_point *point) {
+    return point->marks & UW_MARK_END && !point->inner;
+}
+
 /* Adds to what the claim remembers a global like `pattern`. `model` is the claim's own copy. */
 const uw_variable *uw_add_memory(uw_arena *arena, uw_claim *claim, uw_model *model, uw_variable pattern);
 /* never.c: fills in the automaton and the assignments, and adds to `model` the variables that the claim

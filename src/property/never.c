@@ -1,4 +1,5 @@
 /* A never claim's graph as an automaton. The variables that it declares or writes become its memory. */
+#include "machine/compiler.h"
 #include "property/claim.h"
 
 typedef struct {
@@ -82,6 +83,21 @@ static uw_expr *guard_of(converter *c, const uw_edge *edge) {
     return any;
 }
 
+/* An expression that fails if one of these does; or NULL, if none can. */
+static uw_expr *any_failure(converter *c, uw_expr *const *values, uint32_t count) {
+    if (count <= 1)
+        return count && uw_can_fail(c->model, *values) ? *values : NULL;
+    uw_expr *left = any_failure(c, values, count / 2);
+    uw_expr *right = any_failure(c, values + count / 2, count - count / 2);
+    return left && right ? uw_expr_new(c->arena, UW_EXPR_BIT_OR, left->at, left, right) : left ? left : right;
+}
+
+static const uw_expr *computed_by(converter *c, const uw_action *action) {
+    if (action->kind == UW_DO_PRINT)
+        return any_failure(c, action->arguments.items, action->arguments.count);
+    return action->kind == UW_DO_ASSERT || action->kind == UW_DO_EVALUATE ? action->value : NULL;
+}
+
 static uw_arc convert_edge(converter *c, const uw_edge *edge, const uw_edge *d_step) {
     const uw_action *action = uw_edge_action(edge);
     const uw_expr *guard = guard_of(c, edge);
@@ -91,8 +107,10 @@ static uw_arc convert_edge(converter *c, const uw_edge *edge, const uw_edge *d_s
                               : state_at(c, leaving->target, leaving->inner ? d_step : NULL);
     if (guard)
         UW_PUSH(c->arena, arc.guard, (uw_literal){add_atom(c, guard), true});
-    if (action->kind == UW_DO_ASSERT || action->kind == UW_DO_EVALUATE)
-        arc.effect = add_atom(c, action->value);
+    const uw_expr *computed = computed_by(c, action);
+    arc.computes = computed != NULL;
+    if (computed)
+        arc.effect = add_atom(c, computed);
     if (action->kind == UW_DO_ASSIGN) {
         arc.effect = c->claim->assignments.count;
         UW_PUSH(c->arena, c->claim->assignments,
@@ -115,8 +133,10 @@ void uw_convert_never(uw_arena *arena, uw_claim *claim, uw_model *model) {
     state_at(&c, c.unit->entry, NULL);
     for (uint32_t i = 0; i < c.points.count; i++) {
         const uw_point *point = c.points.items[i];
-        uw_automaton_state state = {.is_end = !point->options.count, .takes_first = point->inner};
+        uw_automaton_state state = {.is_end = uw_ends_claim(point), .takes_first = point->inner};
         UW_EACH (option, point->options) {
+            if (state.is_end)
+                break;
             uw_arc arc = convert_edge(&c, option->edge, c.d_steps.items[i]);
             arc.tier = option->tier;
             arc.owed = !(point->marks & UW_MARK_ACCEPT);

@@ -64,7 +64,7 @@ static bool add_unpaid_marks(uw_claim_reader *r, const uw_arc *arc, uint64_t *ow
 static uw_verdict take_effect(uw_claim_reader *r, const uw_arc *arc) {
     uw_action_kind kind = uw_edge_action(arc->edge)->kind;
     bool holds = true;
-    if ((kind == UW_DO_ASSERT || kind == UW_DO_EVALUATE) && !evaluate(r, arc->effect, &holds))
+    if (arc->computes && !evaluate(r, arc->effect, &holds))
         return fail(r);
     if (kind == UW_DO_ASSIGN) {
         uw_routine effect = r->claim->effects[arc->effect];

@@ -12,6 +12,7 @@
 
 #include "base/hash.h"
 #include "machine/compiler.h"
+#include "property/claim.h"
 
 enum {
     MOST_STATES = 32,
@@ -70,7 +71,7 @@ static truth truth_of(tester *t, const uw_expr *expr, uint32_t letter) {
 
 static state_set state_of(const tester *t, const uw_point *point) {
     uint32_t state =
-        point && point->options.count ? point->id - t->claim->points.items[0]->id : t->states - 1;
+        point && !uw_ends_claim(point) ? point->id - t->claim->points.items[0]->id : t->states - 1;
     assert(state < 8 * sizeof(state_set));
     return (state_set)1 << state;
 }
@@ -85,15 +86,18 @@ static state_set move(tester *t, const uw_point *point, uint32_t letter, unsigne
         const uw_action *action = uw_edge_action(edge);
         t->gives_up |= option->tier || (action->kind != UW_DO_NOTHING && action->kind != UW_DO_ASSERT &&
                                         action->kind != UW_DO_PRINT);
+        UW_EACH (printed, action->arguments)
+            t->gives_up |= uw_can_fail(t->model, *printed);
         truth guard = edge->guard ? truth_of(t, edge->guard, letter) : IS_TRUE;
         if (guard == IS_FALSE || (edge->otherwise && is_open) || t->gives_up)
             continue;
         is_open = true;
         bool fails =
             guard == FAILS || (action->kind == UW_DO_ASSERT && truth_of(t, action->value, letter) != IS_TRUE);
-        reached |= fails                 ? state_of(t, NULL)
-                   : edge->keeps_control ? move(t, edge->target, letter, length + 1)
-                                         : state_of(t, edge->target);
+        reached |= fails ? state_of(t, NULL)
+                   : edge->keeps_control && !uw_ends_claim(edge->target)
+                       ? move(t, edge->target, letter, length + 1)
+                       : state_of(t, edge->target);
     }
     t->gives_up |= length && !is_open;
     return reached;

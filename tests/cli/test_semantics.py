@@ -31,6 +31,9 @@ PROMELA = [
         "hidden byte h[2]; bit x; init { do :: d_step { h[x] = 1 - x; x = h[x] } :: d_step { h[1] = 7 } od }",
         2,
     ),
+    ("a skip after printm is deleted", "byte x; init { if :: printm(x); skip; x = 1 fi }", 4),
+    ("an inline before unless", "bit x; inline f() { do :: x = !x od } init { f() unless false }", 2),
+    ("labelled braces before unless", "bit x; init { L: { do :: x = !x od } unless false }", 3),
     ("a hidden counter", "hidden int n; bit x; init { do :: n++; x = 1 - x od }", 4),
 ]
 
@@ -58,6 +61,39 @@ PROMELA_VERDICTS = [
         "byte x; inline f() { skip; goto E; atomic { skip; E: x++ } } init { f(); f(); assert(false) }",
         "assertion",
     ),
+    (
+        "two options of a trace match",
+        "chan c = [2] of { byte }; init { c!1; c!2 } trace { if :: c!1; c!2 :: c!0 :: c!_; c!3 fi }",
+        "claim",
+    ),
+    ("or of a notrace", "chan c = [1] of { byte }; init { c!1 } notrace { if :: c!_; c!3 :: c!1 fi }", "claim"),
+    ("or could, but do not", "chan c = [1] of { byte }; init { c!2 } trace { if :: c!_ :: c!1 :: else fi }", "ok"),
+    (
+        "an end label before braces and unless is not on their loop",
+        "bit x; init { end: { do :: !x -> x = 1 od } unless false }",
+        "deadlock",
+    ),
+    ("an escape waits for a for to start", "byte i; init { for (i : 1 .. 2) { skip } unless { !i; false } }", "ok"),
+    (
+        "a later option's escape comes first",
+        "bit x; init { if :: x unless !x :: x unless { !x; assert(false) } fi }",
+        "assertion",
+    ),
+    (
+        "a message cuts an array of bits",
+        "typedef T { bit b[2] } chan c = [1] of { T }; init { T t; t.b[0] = 2; c!t; c?t; assert(t.b[0]) }",
+        "assertion",
+    ),
+    (
+        "for over more than 255 messages",
+        "typedef T { bit b } chan c = [300] of { T };"
+        "init { T t; short n; for (n : 1 .. 257) { c!1 }; n = 0; for (t in c) { n++; assert(n <= 257) } }",
+        "ok",
+    ),
+    ("no timeout before the start", "bit t = timeout; init { assert(!t) }", "ok"),
+    ("a macro that goes on after a slash", "#define HALF 4 /\\\n 2\ninit { assert(HALF == 2) }", "ok"),
+    ("an unsigned number in #if", "#if 1 > 0u\ninit { skip }\n#endif", "ok"),
+    ("but not with a negative one", "#if -1 < 0u\n#endif\ninit { skip }", "rejected"),
     ("a lone bit in a message is a byte", "chan c = [1] of { bool }; init { c!2; c?0 }", "deadlock"),
     ("a priority out of range", "init { set_priority(_pid, 0) }", "runtime"),
     (
@@ -85,6 +121,16 @@ PROMELA_VERDICTS = [
     ("a guard that cannot be evaluated", "byte a[2], i = 2; init { if :: a[i] :: true fi }", "runtime"),
     ("an initialiser that fails", "byte z, x = 1 / z; init { skip }", "runtime"),
     ("two options in a D_proctype", "active D_proctype p() { byte x; if :: x = 1 :: x = 2 fi }", "runtime"),
+    (
+        "two that receive one rendezvous",
+        "chan c = [0] of { bit }; active D_proctype p() { if :: c?_ :: c?1 fi } init { c!1 }",
+        "runtime",
+    ),
+    (
+        "two of which one does",
+        "chan c = [0] of { bit }; active D_proctype p() { if :: c?0 :: c?1 fi } init { c!1 }",
+        "ok",
+    ),
     ("enabled in a circle", "active [2] proctype p() { enabled(1 - _pid) }", "runtime"),
     ("more than 65,535 points", "int x; init { " + "x++; " * 70000 + "assert(x != 70000) }", "assertion"),
 ]
@@ -211,6 +257,8 @@ class Semantics(ProgramTest):
             ("m.pml", "active proctype p() { if :: L: skip fi; !p@L }", "true only after a goto"),
             ("m.pml", "active proctype p() { !p@L unless { L: false } }", "true only after a goto"),
             ("m.pml", "active proctype p() { d_step { !p@L; L: skip } }", "is never true"),
+            ("m.pml", "bit x; init { skip } never { !x; x; end: x }", "has ended, which is a violation"),
+            ("m.pml", "init { skip } never { do :: atomic { true; accept: true } od }", "passes in one move"),
             ("m.pml", "#ifdef A || B\n#endif\ninit { skip }", "#ifdef ignores the rest"),
             ("m.pml", "#if 1\n#else if B\n#endif\ninit { skip }", "#else ignores the rest"),
             ("m.par", "lock m[0]; unlock m [1]", "as in 'semaphore m[4] = 1'"),

@@ -63,6 +63,24 @@ static uw_expr *parse_conditional(uw_cursor *cursor) {
     return expr;
 }
 
+static bool is_negative(const uw_expr *part, void *context) {
+    (void)context;
+    int64_t value = 0;
+    return uw_fold(part, UW_CHECK_64, false, &value) && value < 0;
+}
+
+/* Signed arithmetic gives C's result unless a negative value meets an unsigned one. */
+static void refuse_mixed_signs(uw_cursor *cursor, uw_token_list tokens, const uw_expr *expr) {
+    UW_EACH (token, tokens) {
+        if (token->kind != UW_TOKEN_NUMBER || !strpbrk(token->text, "uU"))
+            continue;
+        if (uw_expr_find(expr, is_negative, NULL))
+            uw_complain(cursor, token->at,
+                        "a condition with a negative value cannot have the unsigned number %s", token->text);
+        return;
+    }
+}
+
 bool uw_condition_holds(uw_preprocessor *pp, uw_token_list line, uw_position directive) {
     uw_cursor cursor = uw_cursor_new(pp->cursor.model, pp->cursor.diagnostics);
     pp->in_condition = true;
@@ -73,6 +91,7 @@ bool uw_condition_holds(uw_preprocessor *pp, uw_token_list line, uw_position dir
     const uw_expr *expr = parse_conditional(&cursor);
     if (uw_peek(&cursor)->kind != UW_TOKEN_END)
         uw_expected(&cursor, "an operator or the end of the line");
+    refuse_mixed_signs(&cursor, expanded, expr);
     int64_t value = 0;
     if (!uw_fold(expr, UW_CHECK_64, false, &value))
         uw_complain(&cursor, directive, "this condition divides by zero or overflows");

@@ -14,6 +14,7 @@ static uw_type *add_type(uw_parser *p, const char *name, uint8_t bits, bool is_s
 void uw_add_basic_types(uw_parser *p) {
     p->bit_type = add_type(p, "bit", 1, false, UW_ROLE_NUMBER);
     p->byte_type = add_type(p, "byte", 8, false, UW_ROLE_NUMBER);
+    p->bit_element_type = uw_scalar_type(p->cursor.arena, "byte", 8, false);
     p->channel_type = add_type(p, "chan", 8, false, UW_ROLE_CHANNEL);
     p->symbol_type = add_type(p, "mtype", 8, false, UW_ROLE_SYMBOL);
     p->cursor.model->symbols = p->symbol_type;
@@ -108,15 +109,17 @@ static void parse_symbols(uw_parser *p, uw_type *type) {
     uw_expect_closer(c, "}", opener);
 }
 
-static void add_message_fields(uw_arena *arena, uw_channel_type *channel, const uw_type *type) {
+static void add_message_fields(uw_parser *p, uw_channel_type *channel, const uw_type *type) {
+    type = type == p->bit_element_type ? p->bit_type : type;
     if (type->kind == UW_TYPE_SCALAR) {
-        UW_PUSH(arena, channel->fields, (uw_message_field){channel->message_size, type->size, type});
+        UW_PUSH(p->cursor.arena, channel->fields,
+                (uw_message_field){channel->message_size, type->size, type});
         channel->message_size += type->size;
     }
     for (uint32_t i = 0; i < type->length; i++)
-        add_message_fields(arena, channel, type->element);
+        add_message_fields(p, channel, type->element);
     UW_EACH (field, type->fields)
-        add_message_fields(arena, channel, (*field)->type);
+        add_message_fields(p, channel, (*field)->type);
 }
 
 /* channel = "[" constant "]" "of" "{" type { "," type } "}" */
@@ -134,7 +137,7 @@ static const uw_channel_type *parse_channel_type(uw_parser *p) {
         if (channel->fields.count + type->leaves > UW_MAX_OPERANDS)
             uw_refuse(c, first->at, "a message can have at most %d fields", UW_MAX_OPERANDS);
         uw_count_leaves(p, first->at, type, 0);
-        add_message_fields(c->arena, channel, type);
+        add_message_fields(p, channel, type);
     } while (uw_accept(c, ","));
     uw_expect_closer(c, "}", opener);
     if (channel->fields.count == 1 &&
@@ -184,8 +187,7 @@ static uw_variable parse_declarator(uw_parser *p, const uw_type *type) {
     } else if (uw_accept_on_line(p, "[")) {
         int64_t length = uw_parse_constant(p, "an array's size", 1, INT32_MAX);
         uw_expect(c, "]");
-        /* Spin keeps arrays of bits as bytes, and does not cut what is stored in them. */
-        type = uw_array_type(c->arena, type == p->bit_type ? p->byte_type : type, length);
+        type = uw_array_type(c->arena, type == p->bit_type ? p->bit_element_type : type, length);
         if (!type)
             uw_refuse(c, name->at, "'%s' is larger than %d MB", name->text, UW_MAX_DATA_SIZE >> 20);
     }

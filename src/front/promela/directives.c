@@ -40,10 +40,22 @@ static uw_token take(uw_preprocessor *pp) {
     return token;
 }
 
+/* At the end of a directive's line, the sign for "and" is a slash and a line continuation. */
+static void split_continuation(uw_open_file *file) {
+    const char *after = file->scanner.source->text + file->scanner.offset;
+    if (!uw_token_is(&file->ahead, "/\\") || after[strspn(after, " \t")] != '\n')
+        return;
+    file->ahead.text = "/";
+    file->ahead.at.size--;
+    file->scanner.offset--;
+}
+
 static uw_token_list rest_of_line(uw_preprocessor *pp) {
     uw_token_list line = {0};
-    while (!current_file(pp)->ahead.starts_line)
+    while (!current_file(pp)->ahead.starts_line) {
+        split_continuation(current_file(pp));
         UW_PUSH(pp->cursor.arena, line, take(pp));
+    }
     return line;
 }
 

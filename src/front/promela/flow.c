@@ -84,12 +84,10 @@ static bool takes_no_step(const uw_node *node) {
            (node->kind == UW_NODE_DECLARATION && node->action.kind == UW_DO_NOTHING);
 }
 
-/* In an option, Spin deletes a skip that follows a skip or a printf and is not the last statement. */
+/* In a process's option, Spin deletes a skip that follows a skip or a print and is not the last statement. */
 static bool is_redundant_skip(const uw_node *node, const uw_node *before) {
-    bool is_printf =
-        before->action.kind == UW_DO_PRINT && uw_token_is(before->spelling->words.first, "printf");
     return node->kind == UW_NODE_SKIP && !node->labels.count && !before->labels.count &&
-           (before->kind == UW_NODE_SKIP || is_printf);
+           (before->kind == UW_NODE_SKIP || before->action.kind == UW_DO_PRINT);
 }
 
 static void lower_sequence(builder *b, const uw_node *sequence, element *self, element *next, context around,
@@ -123,7 +121,7 @@ static void add_option(builder *b, element *choice, const uw_node *sequence, ele
     element *head = new_element(b);
     head->opens_option = true;
     bool is_real_option = choice->node->kind == UW_NODE_SELECTION || choice->node->kind == UW_NODE_REPETITION;
-    lower_sequence(b, sequence, head, next, around, is_real_option);
+    lower_sequence(b, sequence, head, next, around, is_real_option && b->unit->kind != UW_UNIT_CLAIM);
     UW_PUSH(b->cursor->arena, choice->options, head);
 }
 
@@ -164,21 +162,37 @@ static void lower_d_step(builder *b, const uw_node *node, element *self, element
     add_option(b, self->body, node->children.items[0], exit, around);
 }
 
+static bool is_plain_braces(const uw_node *node) {
+    return node->kind == UW_NODE_BLOCK || node->kind == UW_NODE_INLINE;
+}
+
 /* Plain braces on either side of `unless` are no control point. */
 static void lower_unbraced(builder *b, const uw_node *node, element *self, element *next, context around) {
-    if (node->kind == UW_NODE_BLOCK)
+    if (is_plain_braces(node))
         lower_sequence(b, node->children.items[0], self, next, around, false);
     else
         lower(b, node, self, next, around);
 }
 
 static void lower_unless(builder *b, const uw_node *node, element *self, element *next, context around) {
+    const uw_node *main_part = node->children.items[0];
+    if (node->labels.count && is_plain_braces(main_part)) { /* Spin reads `L: { { A } unless B }`. */
+        element *head = new_element(b);
+        head->opens_option = true;
+        UW_PUSH(b->cursor->arena, self->options, head);
+        self = head;
+    } else if (main_part->label_bearer) { /* The escape, like a label, belongs to the loop of a `for`. */
+        element *loop = new_element(b);
+        lower(b, main_part->children.items[0], self, loop, around);
+        main_part = main_part->label_bearer;
+        self = loop;
+    }
     escape *way_out = UW_NEW(b->cursor->arena, escape);
     *way_out = (escape){.entry = new_element(b), .outer = around.escapes};
     way_out->entry->opens_escape = true;
     context inside = around;
     inside.escapes = around.d_step ? NULL : way_out;
-    lower_unbraced(b, node->children.items[0], self, next, inside);
+    lower_unbraced(b, main_part, self, next, inside);
     lower_unbraced(b, node->children.items[1], way_out->entry, next, around);
 }
 
@@ -207,6 +221,10 @@ static void warn_if_misplaced(builder *b, const uw_label *label, const element *
     if (label_mark(label) && self->opens_option && !loops)
         uw_warning(diagnostics, label->at,
                    "on a first statement, '%s' marks the point after it, not the wait before it",
+                   label->name);
+    if (label_mark(label) == UW_MARK_END && b->unit->kind == UW_UNIT_CLAIM && !self->around.d_step)
+        uw_warning(diagnostics, label->at,
+                   "as in Spin, a never claim that reaches '%s' has ended, which is a violation",
                    label->name);
     if (label->watched && self->around.d_step)
         uw_warning(diagnostics, label->at, "no process is ever seen inside a d_step, so '@%s' is never true",
@@ -371,8 +389,8 @@ static void count_again(builder *b, element *step) {
 static void list_options(builder *b, uw_point *point, element *from) {
     element_list steps = {0};
     collect_first_steps(b, from, &steps);
-    UW_EACH (step, steps)
-        list_escapes(b, point, (*step)->around.escapes);
+    for (uint32_t i = steps.count; i--;) /* As in Spin, a later option's escape outranks an earlier one's. */
+        list_escapes(b, point, steps.items[i]->around.escapes);
     uint32_t tier = point->options.count ? point->options.items[point->options.count - 1].tier + 1 : 0;
     bool has_else = false;
     UW_EACH (step, steps) {

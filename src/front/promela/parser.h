@@ -89,6 +89,7 @@ typedef struct {
 typedef struct {
     uw_cursor cursor; /* first, so that grammar callbacks can get from it to the parser */
     uw_type *bit_type, *byte_type, *channel_type, *symbol_type;
+    uw_type *bit_element_type; /* Spin keeps whole bytes in an array of bits, except in a message */
     uw_names types, subtypes, symbols, inlines, proctypes, macros, properties;
     uw_scope globals, *scope;
     uint64_t inline_bytes;

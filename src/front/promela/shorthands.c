@@ -61,8 +61,8 @@ static void check_range(uw_parser *p, const uw_expr *low, const uw_expr *high) {
 
 static uw_expr *channel_counter(uw_parser *p, uw_position at) {
     if (!p->scope->channel_counter)
-        p->scope->channel_counter =
-            uw_model_add_internal(p->cursor.model, p->proctype->unit, "for", at, p->byte_type);
+        p->scope->channel_counter = uw_model_add_internal(p->cursor.model, p->proctype->unit, "for", at,
+                                                          uw_names_get(&p->types, "short"));
     return uw_expr_variable(p->cursor.arena, at, p->scope->channel_counter);
 }
 
