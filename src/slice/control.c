@@ -59,11 +59,21 @@ static void link_choice(uw_graph *g, uint32_t choice, bool *detours) {
     }
 }
 
+/* Whether it starts with a jump, or has no statement at all. */
+static bool leads_elsewhere(const uw_graph *g, uint32_t spot) {
+    while (spot != UW_NONE && uw_is_container(g->spots[spot].node))
+        spot = uw_first_part(g->flow, spot);
+    return spot == UW_NONE || uw_is_jump(g->spots[spot].node);
+}
+
 /* An escape can be taken between any two steps of the main part, so each of those stays a step. */
 static void link_unless(uw_graph *g, uint32_t unless) {
     uint32_t escape = g->spots[unless + 1].end;
     uw_need_first_steps(g, text_of(unless), UW_NEED_RIVAL, unless + 1);
     uw_need_first_steps(g, text_of(unless), UW_NEED_RIVAL, escape);
+    /* Such a jump may take no step, and then the first steps are those of wherever it leads. */
+    if (leads_elsewhere(g, unless + 1) || leads_elsewhere(g, escape))
+        uw_add_need(g, text_of(unless), UW_NEED_SYSTEM, g->system.all);
     for (uint32_t spot = unless + 1; spot < escape; spot++) {
         const uw_spot *at = &g->spots[spot];
         if (g->stalls[spot] || g->loops[spot] || uw_is_jump(at->node) || at->node->kind == UW_NODE_UNLESS)

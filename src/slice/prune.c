@@ -181,12 +181,19 @@ static bool has_needed_label(const pruner *p, uint32_t spot) {
     return false;
 }
 
+/* Braces count as an option, but those of a process or a `for` do not. */
+static bool opens_option(const pruner *p, uint32_t part) {
+    uint32_t sequence = p->g->spots[part].parent;
+    uint32_t whole = p->g->spots[sequence].parent;
+    return whole != UW_NONE && p->g->spots[whole].node->kind != UW_NODE_SEQUENCE &&
+           part == uw_first_part(p->g->flow, sequence);
+}
+
 static void add_part(const pruner *p, pile *to, uint32_t part) {
     const uw_spot *at = &p->g->spots[part];
     if (uw_keeps(p->cut, part, UW_TEXT)) {
         uw_node *node = prune(p, part);
-        if (uw_is_jump(at->node) && at->has_steps &&
-            (to->is_body || part != uw_first_part(p->g->flow, at->parent))) {
+        if (uw_is_jump(at->node) && at->has_steps && !opens_option(p, part)) {
             /* Only a label made the jump a step, and what refers to that label may be gone. */
             add_statement(p, to, labelled_stand_in(p, part));
             node->labels.count = 0;
@@ -206,7 +213,9 @@ static uw_node *prune_with_stand_ins(const pruner *p, uint32_t spot) {
         if (!p->g->spots[part].is_closer)
             add_part(p, &to, part);
     close_gap(p, &to, NULL);
-    if (!to.sequence->children.count ? at->node->children.count > 0 : !to.last && at->has_steps)
+    bool would_add_step = !at->has_steps && !to.is_body && p->cut->needed[p->g->system.steps];
+    if (!to.sequence->children.count ? at->node->children.count && !would_add_step
+                                     : !to.last && at->has_steps)
         push(p, &to, stand_in(p, to.gap));
     if (p->is_watched && !to.is_body && uw_is_choice(p->g->spots[at->parent].node))
         save_skips_from_deletion(p, to.sequence);
@@ -294,6 +303,8 @@ static const uw_node *prune_unit(const uw_cut *cut, const uw_unit *unit) {
     for (uint32_t spot = body; spot < g->spots[body].end; spot++) {
         p.has_d_step |= g->spots[spot].node->kind == UW_NODE_D_STEP && uw_keeps(cut, spot, UW_TEXT);
         p.has_unless |= g->spots[spot].node->kind == UW_NODE_UNLESS;
+        /* A goto may come back to it, and a loop of nothing but jumps is refused. */
+        p.is_watched |= g->spots[spot].node->kind == UW_NODE_BREAK && has_needed_label(&p, spot);
     }
     return prune(&p, body);
 }

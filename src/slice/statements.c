@@ -130,6 +130,15 @@ static void list_edge(lister *l, uint32_t spot, const uw_edge *edge) {
         link_within_receive(g, step, text, first_write);
 }
 
+/* In .par, what follows a `continue` has no edges; but if it is printed, it must load. */
+static void note_names_in_text(lister *l, const uw_node *node) {
+    const uw_expr *parts[] = {node->condition, node->action.target, node->action.value, node->action.limit};
+    for (size_t i = 0; i < UW_COUNT(parts); i++)
+        note_names(l, parts[i]);
+    UW_EACH (argument, node->action.arguments)
+        note_names(l, *argument);
+}
+
 static void list_spot(lister *l, uint32_t spot) {
     uw_graph *g = l->g;
     const uw_node *node = g->spots[spot].node;
@@ -140,6 +149,8 @@ static void list_spot(lister *l, uint32_t spot) {
     UW_EACH (variable, node->mentions)
         need_declaration(l, text, *variable);
     l->reader = (uw_cell_access){.vertex = text, .spot = spot, .edge = UW_NONE, .time = UW_READ_AT_START};
+    if (!g->flow->edges.of[spot].count)
+        note_names_in_text(l, node);
     if (node->kind == UW_NODE_DECLARATION)
         uw_each_initial_expr(node->variable, note_hazards, l);
     l->reader.time = UW_READ_ANY_TIME;

@@ -37,7 +37,9 @@ static void watch_point(uw_graph *g, uint32_t vertex, const uw_point *point) {
     UW_EACH (option, point->options) {
         uint32_t spot = g->flow->edge_spots[option->edge->id];
         need(g, vertex, uw_vertex(spot, UW_STEP));
-        if (!g->spots[spot].is_closer)
+        if (g->spots[spot].is_closer) /* A process stays at its end until all younger ones have gone. */
+            need(g, vertex, g->system.table);
+        else
             uw_need_first_steps(g, vertex, UW_NEED_SYSTEM, spot);
     }
 }

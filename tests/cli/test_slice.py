@@ -95,7 +95,8 @@ class Text(SliceTest):
     def test_what_only_unweave_accepts_keeps_its_meaning(self):
         head = "byte g; inline inc(v) { v++ }; inline twice(s) { s; s }; inline then(s) { s; g = 2 }\n"
         for body in ("L: byte x = g; assert(x == 0)", "goto L; L: byte x = g; assert(x == 0)",
-                     "twice(inc(g)); assert(g < 2)", "then(byte y = 1); assert(g < 2)"):
+                     "twice(inc(g)); assert(g < 2)", "then(byte y = 1); assert(g < 2)",
+                     "chan c = [1] of { bit }; assert(false) unless { xr c }; false"):
             with self.subTest(body):
                 model = head + "active proctype A() { %s }; active proctype B() { g = 1 }" % body
                 program = self.slice(self.save("m.pml", model), "--assertions", "--at", 2)["program"]
