@@ -69,6 +69,9 @@ static bool leads_elsewhere(const uw_graph *g, uint32_t spot) {
 /* An escape can be taken between any two steps of the main part, so each of those stays a step. */
 static void link_unless(uw_graph *g, uint32_t unless) {
     uint32_t escape = g->spots[unless + 1].end;
+    const uw_node *node = g->spots[unless].node;
+    if (node->labels.count) /* A label makes the first statement in its braces that of an option. */
+        uw_add_need(g, text_of(unless), UW_NEED_STRUCTURE, g->first_labels + node->labels.items[0]->id);
     uw_need_first_steps(g, text_of(unless), UW_NEED_RIVAL, unless + 1);
     uw_need_first_steps(g, text_of(unless), UW_NEED_RIVAL, escape);
     /* Such a jump may take no step, and then the first steps are those of wherever it leads. */

@@ -181,12 +181,16 @@ static bool has_needed_label(const pruner *p, uint32_t spot) {
     return false;
 }
 
-/* Braces count as an option, but those of a process or a `for` do not. */
+/* Braces count as an option, but not those of a process, a `for` or an `unless`. */
 static bool opens_option(const pruner *p, uint32_t part) {
-    uint32_t sequence = p->g->spots[part].parent;
-    uint32_t whole = p->g->spots[sequence].parent;
-    return whole != UW_NONE && p->g->spots[whole].node->kind != UW_NODE_SEQUENCE &&
-           part == uw_first_part(p->g->flow, sequence);
+    const uw_spot *spots = p->g->spots;
+    uint32_t sequence = spots[part].parent;
+    uint32_t whole = spots[sequence].parent;
+    if (whole == UW_NONE || part != uw_first_part(p->g->flow, sequence))
+        return false;
+    uw_node_kind kind = spots[whole].node->kind;
+    bool is_plain = kind == UW_NODE_BLOCK || kind == UW_NODE_INLINE;
+    return is_plain ? spots[spots[whole].parent].node->kind != UW_NODE_UNLESS : kind != UW_NODE_SEQUENCE;
 }
 
 static void add_part(const pruner *p, pile *to, uint32_t part) {

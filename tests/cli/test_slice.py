@@ -102,6 +102,16 @@ class Text(SliceTest):
                 program = self.slice(self.save("m.pml", model), "--assertions", "--at", 2)["program"]
                 self.assertEqual(self.check(program, name="s.pml")["verdict"], "assertion", program)
 
+    def test_labels_around_unless_keep_their_effect(self):
+        head = "inline leave() { here: goto out }\n"
+        for body, other in (("{ here: goto out } unless { assert(false) }; out: skip", "ltl { <> P@here }"),
+                            ("leave() unless { assert(false) }; out: skip", "ltl { <> P@here }"),
+                            ("unused: { here: false } unless false", "init { assert(P@here) }")):
+            with self.subTest(body):
+                model = head + "active proctype P() { %s }\n%s" % (body, other)
+                for text in (model, self.slice(self.save("m.pml", model))["program"]):
+                    self.assertEqual(self.check(text, "--property", "safety", "--no-deadlock")["verdict"], "assertion")
+
     def test_criteria_add_up(self):
         name = self.save("m.pml", SMALL)
         self.assertEqual(self.slice(name, "--at", 4)["lines"], [1, 2, 3, 4])
