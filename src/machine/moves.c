@@ -159,7 +159,8 @@ static bool offer_on_trial(uw_machine *m, uw_pick pick) {
         return uw_fail(m, UW_FAULT_MEMORY, 0);
     m->picks.items[m->picks.count] = pick;
     if (uw_try_picks(m, (uint32_t)m->picks.count + 1)) {
-        if (!uw_offer_frames(m, pick.frame, uw_subtree_end(m, pick.frame)))
+        /* A state from a forged checkpoint may let the frame end without a step. */
+        if (pick.frame < m->frames.count && !uw_offer_frames(m, pick.frame, uw_subtree_end(m, pick.frame)))
             return false;
     } else if (!uw_fault_is_error(m->fault.kind) || !uw_push_move(m, pick.frame, pick.edge)) {
         return false; /* Otherwise the move just pushed will fail as this did. */
