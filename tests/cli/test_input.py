@@ -197,6 +197,10 @@ class Input(ProgramTest):
         text = 'inline f() { printf("%d") }\ninit { ' + "f(); " * 30 + "\n  pc_value(0) }"
         self.assertEqual([warning["line"] for warning in self.check(text)["warnings"]], [1, 3])
 
+    def test_pc_value_warns_in_properties_too(self):
+        for claim in "ltl { [] (pc_value(0) != 99) }", "never { do :: pc_value(0) == 99 -> break :: else od }":
+            self.assertIn("not Spin's", self.check("init { skip }\n" + claim)["warnings"][0]["message"])
+
     def test_the_preprocessor_agrees_with_the_c_compiler(self):
         self.save("m.pml", MACROS)
         subprocess.run(

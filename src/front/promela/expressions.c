@@ -440,7 +440,7 @@ static uw_expr *parse_built_in(uw_parser *p, const uw_operator *built_in, bool t
         uw_complain(c, first->at, "'%s' has a value only inside a process", first->text);
     if (in_process && kind == UW_EXPR_NO_PROGRESS)
         uw_complain(c, first->at, "'np_' can be used only in a claim");
-    if (in_process && kind == UW_EXPR_PC_VALUE)
+    if (kind == UW_EXPR_PC_VALUE)
         uw_warning(c->diagnostics, first->at,
                    "pc_value's numbers are not Spin's; compare them only with each other");
     c->model->reads_positions |= kind == UW_EXPR_PC_VALUE || kind == UW_EXPR_ENABLED;
