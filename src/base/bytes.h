@@ -45,6 +45,10 @@ static inline void uw_write_sized(uint8_t *at, uint32_t size, int64_t value) {
 /* In a short copying loop, keeps the compiler from making it a call to memcpy, which would cost more. */
 #define UW_KEEP_LOOP(counter) __asm__("" : "+r"(counter))
 
+static inline size_t uw_clamp(size_t size, size_t least, size_t most) {
+    return size < least ? least : size > most ? most : size;
+}
+
 static inline uint32_t uw_words_for(uint32_t bytes) {
     return (bytes + 7) / 8;
 }

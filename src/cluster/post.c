@@ -22,10 +22,6 @@ struct uw_parcel {
     uw_bytes bytes;
 };
 
-static size_t clamp(size_t number, size_t least, size_t most) {
-    return number < least ? least : number > most ? most : number;
-}
-
 static bool run_out(uw_courier *c) {
     uw_frontier_stop(&c->worker->team->frontier, UW_LIMIT_MEMORY);
     return false;
@@ -167,7 +163,7 @@ static bool sorts_out(void *courier) {
     if (!uw_has_version(writer, c->owners.version) || !c->owners.keys.items) {
         if (!send_older(c, 0) || !uw_owners_catch_up(c->post->budget, &c->owners, writer))
             return false;
-        c->parcel_size = clamp(BYTES_PER_BIT * writer->packer.bits.count, c->post->parcel_size, SIZE_MAX);
+        c->parcel_size = uw_clamp(BYTES_PER_BIT * writer->packer.bits.count, c->post->parcel_size, SIZE_MAX);
     }
     if (writer->tree)
         return sort_batch(c, writer);
@@ -295,9 +291,9 @@ void uw_post_open(uw_post *post, uw_cluster *cluster, uw_team *team) {
     size_t pairs = uw_rank_count(cluster) * team->workers.count;
     post->cluster = cluster;
     post->budget = team->search->budget;
-    post->parcel_size = clamp(PARCELS_IN_HAND / uw_rank_count(cluster), SMALLEST_PARCEL, LARGEST_PARCEL);
+    post->parcel_size = uw_clamp(PARCELS_IN_HAND / uw_rank_count(cluster), SMALLEST_PARCEL, LARGEST_PARCEL);
     post->most_under_way = LEAST_UNDER_WAY + 2 * pairs;
-    post->longest_span = (uint32_t)clamp(CHUNKS_PER_PARCEL * pairs, 0, MOST_SPAN);
+    post->longest_span = (uint32_t)uw_clamp(CHUNKS_PER_PARCEL * pairs, 0, MOST_SPAN);
 }
 
 /* A send ends only once it is received. So when every rank's have ended, nothing is left in the network. */

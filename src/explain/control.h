@@ -3,6 +3,7 @@
 #define UW_CONTROL_H
 
 #include "model/digraph.h"
+#include "model/model.h"
 
 typedef struct {
     uw_digraph deciders; /* by point: the points whose latest step it depends on */

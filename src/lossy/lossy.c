@@ -33,12 +33,8 @@ typedef struct {
     UW_BUFFER(uw_census) censuses;
 } campaign;
 
-static size_t clamp(size_t size, size_t least, size_t most) {
-    return size < least ? least : size > most ? most : size;
-}
-
 static plan divide(uint64_t memory, size_t rovers) {
-    size_t window = clamp(memory / 128 / rovers, SMALLEST_WINDOW, LARGEST_WINDOW);
+    size_t window = uw_clamp(memory / 128 / rovers, SMALLEST_WINDOW, LARGEST_WINDOW);
     size_t rest = memory / STACK_SHARE + (WINDOW_COST * window + ROVER_COST) * rovers;
     rest = rest < memory / 2 ? rest : memory / 2;
     return (plan){(memory - rest) / PAGE * PAGE, memory / STACK_SHARE, window};
@@ -143,7 +139,7 @@ static void search_together(campaign *c) {
 /* A table four times as large comes a quarter as often, so each size gets about the same time. */
 static size_t swarm_table_size(const plan *p, uint64_t run) {
     unsigned doublings = (unsigned)__builtin_ctzll(run) / 2 * 2;
-    return doublings < 32 ? clamp((size_t)SMALLEST_SWARM_TABLE << doublings, 0, p->table) : p->table;
+    return doublings < 32 ? uw_clamp((size_t)SMALLEST_SWARM_TABLE << doublings, 0, p->table) : p->table;
 }
 
 static void *rove_alone(void *rover) {
@@ -165,7 +161,7 @@ static void *rove_alone(void *rover) {
         uw_sweep_free(r->sweep, r);
         pthread_mutex_lock(&hunt->lock);
         hunt->estimate.runs++;
-        hunt->estimate.table_size = clamp(hunt->estimate.table_size, table_size, SIZE_MAX);
+        hunt->estimate.table_size = uw_clamp(hunt->estimate.table_size, table_size, SIZE_MAX);
         pthread_mutex_unlock(&hunt->lock);
     }
     return retire(hunt);

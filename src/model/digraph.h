@@ -3,7 +3,6 @@
 #define UW_DIGRAPH_H
 
 #include "base/ids.h"
-#include "model/regions.h"
 
 typedef struct {
     uint32_t from, to;

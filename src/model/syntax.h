@@ -123,6 +123,12 @@ struct uw_node {
 
 uw_node *uw_node_new(uw_arena *arena, uw_node_kind kind, uw_position at);
 
+/* Whether it only declares something, and takes no step. */
+static inline bool uw_is_inert(const uw_node *node) {
+    return node->kind == UW_NODE_EXCLUSIVE ||
+           (node->kind == UW_NODE_DECLARATION && node->action.kind == UW_DO_NOTHING);
+}
+
 /* The braces of a UW_NODE_SHORTHAND, which stand last but one in its loop's first option; or NULL, for a
  * select. */
 static inline uw_node *uw_shorthand_body(const uw_node *shorthand) {

@@ -18,11 +18,6 @@ bool uw_is_container(const uw_node *node) {
     }
 }
 
-bool uw_is_inert(const uw_node *node) {
-    return node->kind == UW_NODE_EXCLUSIVE ||
-           (node->kind == UW_NODE_DECLARATION && node->action.kind == UW_DO_NOTHING);
-}
-
 uint32_t uw_first_part(const uw_flow *flow, uint32_t spot) {
     UW_EACH_PART (part, flow, spot)
         if (!flow->spots.items[part].is_closer && !uw_is_inert(flow->spots.items[part].node))

@@ -62,8 +62,6 @@ static inline bool uw_is_jump(const uw_node *node) {
 
 /* Whether it only holds other statements, and has no condition or action of its own. */
 bool uw_is_container(const uw_node *node);
-/* Whether it is a declaration that takes no step, or an xr or xs. */
-bool uw_is_inert(const uw_node *node);
 /* The first part that is not inert; UW_NONE if there is none. */
 uint32_t uw_first_part(const uw_flow *flow, uint32_t spot);
 /* Whether it is, or opens with, an `else`. */

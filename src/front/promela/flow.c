@@ -79,11 +79,6 @@ static void make_step(builder *b, element *self) {
     self->edge = edge;
 }
 
-static bool takes_no_step(const uw_node *node) {
-    return node->kind == UW_NODE_EXCLUSIVE ||
-           (node->kind == UW_NODE_DECLARATION && node->action.kind == UW_DO_NOTHING);
-}
-
 /* In a process's option, Spin deletes a skip that follows a skip or a print and is not the last statement. */
 static bool is_redundant_skip(const uw_node *node, const uw_node *before) {
     return node->kind == UW_NODE_SKIP && !node->labels.count && !before->labels.count &&
@@ -95,8 +90,8 @@ static void lower_sequence(builder *b, const uw_node *sequence, element *self, e
     uw_node_list steps = {0};
     for (uint32_t i = 0; i < sequence->children.count; i++) {
         uw_node *node = sequence->children.items[i];
-        if (!takes_no_step(node) && !(drop_skips && steps.count && i + 1 < sequence->children.count &&
-                                      is_redundant_skip(node, steps.items[steps.count - 1])))
+        if (!uw_is_inert(node) && !(drop_skips && steps.count && i + 1 < sequence->children.count &&
+                                    is_redundant_skip(node, steps.items[steps.count - 1])))
             UW_PUSH(b->cursor->arena, steps, node);
     }
     if (!steps.count) {
