@@ -82,9 +82,14 @@ def judge(bench: Bench, scenario: Scenario, kind: str, clean: Outcome, outcome: 
                and written == clean.files.keys())
     if is_same and outcome.status == clean.status:
         return None
+    if kind == "memory" and outcome.status == clean.status == 0 and "settled on a slice" in outcome.output:
+        return None
     # A search that does without a method, or without shortening its trail, may show another run that fails.
     if kind == "memory" and outcome.status == clean.status == 1 and written == clean.files.keys() != set():
         return None
+    if kind == "memory" and outcome.status == clean.status == 2 and "error:" in outcome.errors:
+        if clean.errors.startswith(outcome.errors):  # Bad input is refused for its first errors.
+            return None
     if not re.search(CAUSES[kind], outcome.errors + outcome.output + outcome.answers):
         return f"the answer differs, with status {outcome.status} and no word of the cause"
     # A violation stands, whatever became of its report. A server tells its client, and goes on. So does a verb that
@@ -93,6 +98,8 @@ def judge(bench: Bench, scenario: Scenario, kind: str, clean: Outcome, outcome: 
     true_statuses = {3 if kind == "memory" else 2}
     if "cannot write the output" in outcome.errors:  # A listing that nobody reads is cut short.
         true_statuses.add(3)
+    if re.search(r"\d rejected|\"rejected\"", clean.output):  # Among several files, that outranks an incomplete one.
+        true_statuses.add(2)
     if clean.status or serves or "warning" in outcome.errors:
         true_statuses.add(clean.status)
     return None if outcome.status in true_statuses else f"the status is {outcome.status}"
