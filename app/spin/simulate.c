@@ -58,6 +58,10 @@ int simulate(const command *c, const spin_request *r, const uw_model *model, con
         uw_run(model, &(uw_run_options){.limit_steps = true, .lists = UW_LIST_PROCESSES}, diagnostics);
     if (!start)
         return reject_as_spin(diagnostics);
+    if (start->limit == UW_LIMIT_MEMORY) {
+        uw_run_result_free(start);
+        out_of_memory();
+    }
     bool is_promela = start->listing.processes != NULL;
     narrate_start(&n, &start->listing);
     uw_run_result_free(start);
