@@ -1,8 +1,16 @@
 #include "machine/screen.h"
 
-static const uw_unit *unit_at(const uw_machine *m, uint32_t pc) {
-    const uw_point *point = pc < m->program->layout.pc_count ? m->stands[pc].point : NULL;
-    return point ? point->unit : NULL;
+static bool names_variable(const uw_expr *part, void *variable) {
+    return part->kind == UW_EXPR_VARIABLE && part->variable == variable;
+}
+
+/* A frame with children stands where it waits for them, or wakes one. */
+static bool attends_to_children(const uw_point *point) {
+    UW_EACH (option, point->options)
+        if (uw_edge_action(option->edge)->kind == UW_DO_WAKE ||
+            uw_expr_find(option->edge->guard, names_variable, (void *)point->unit->children))
+            return true;
+    return false;
 }
 
 static bool channels_fit(const uint8_t *bytes, const uw_area *area) {
@@ -17,7 +25,10 @@ static bool take_place(uw_ancestors *ancestors, const uw_unit *unit) {
     if (!ancestors->count)
         return unit->kind == UW_UNIT_PROCESS;
     struct uw_ancestor *parent = &ancestors->items[ancestors->count - 1];
-    const uw_unit *around = parent->unit;
+    if (unit->kind != UW_UNIT_BRANCH &&
+        uw_edge_action(parent->point->options.items[0].edge)->kind == UW_DO_START)
+        return false; /* A loop over a queue numbers each new thread among the others. */
+    const uw_unit *around = parent->point->unit;
     ancestors->count -= --parent->children_left == 0;
     while (around && around != unit->outer)
         around = around->outer;
@@ -44,17 +55,20 @@ uw_screening uw_screen_state(const uw_machine *m, uw_ancestors *scratch) {
         return UW_SCREEN_FAILED;
     scratch->count = 0;
     for (uint32_t pc = 0; (pc = uw_read_u32(state + offset) & m->pc_mask) != 0;) {
-        const uw_unit *unit = unit_at(m, pc);
+        const uw_point *point = pc < layout->pc_count ? m->stands[pc].point : NULL;
+        const uw_unit *unit = point ? point->unit : NULL;
         const uw_area *area = unit ? &layout->frames[unit->id] : NULL;
         if (!area || area->size > m->state.count - offset || !channels_fit(state + offset, area) ||
             !take_place(scratch, unit))
             return UW_SCREEN_FAILED;
         uint32_t children =
             unit->children ? uw_read_u32(state + offset + layout->offsets[unit->children->id]) : 0;
+        if (children && !attends_to_children(point))
+            return UW_SCREEN_FAILED;
         if (children && !UW_RESERVE(m->budget, *scratch, scratch->count + 1))
             return UW_SCREEN_NO_MEMORY;
         if (children)
-            scratch->items[scratch->count++] = (struct uw_ancestor){unit, children};
+            scratch->items[scratch->count++] = (struct uw_ancestor){point, children};
         processes += unit->kind == UW_UNIT_PROCESS;
         channels += area->channels.count;
         offset += area->size;

@@ -8,7 +8,7 @@
 typedef UW_BUFFER(struct uw_ancestor) uw_ancestors;
 
 struct uw_ancestor {
-    const uw_unit *unit;
+    const uw_point *point;
     uint32_t children_left;
 };
 
