@@ -349,10 +349,9 @@ static void read_section(reading *r) {
     bool is_optional = *tag >= 'a' && *tag <= 'z';
     require_sound(r, size <= r->left && strlen(tag) == TAG_SIZE && r->room >= SECTION_COST);
     r->room -= SECTION_COST;
-    const char **schedule = strcmp(tag, "SCHD") == 0   ? &r->trail->schedule
-                            : strcmp(tag, "twin") == 0 ? &r->trail->comparison.twin
-                                                       : NULL;
-    if (schedule) {
+    bool is_twin = strcmp(tag, "twin") == 0;
+    if (is_twin || strcmp(tag, "SCHD") == 0) {
+        const char **schedule = is_twin ? &r->trail->comparison.twin : &r->trail->schedule;
         require_sound(r, !*schedule);
         *schedule = unpack_string(r, size);
     } else if (strcmp(tag, "back") == 0) {
