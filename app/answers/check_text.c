@@ -180,7 +180,7 @@ void print_check_result(const command *c, const uw_check_options *asked, const u
         result->properties[0].verdict == UW_OK)
         puts("To ask about safety alone, add --property safety.");
     suggest("Replay it with: unweave run ", trail_path);
-    if (trail_path && result->counterexample->divergence)
+    if (trail_path && result->counterexample && result->counterexample->divergence)
         suggest("Is it the parallelism, or the algorithm? Ask: unweave ndseq ", c->file);
     else
         suggest("Explain it with: unweave explain ", trail_path);

@@ -43,7 +43,7 @@ static bool send_request(site *s, const http_head *head, const char *body, size_
     if (is_served && strcmp(reply.type, "application/json") == 0) {
         json_t *answer = json_loads(reply.text, 0, NULL);
         const char *error = json_string_value(json_object_get(answer, "error"));
-        REQUIRE(json_is_object(answer) && (!error || !strstr(error, "memory")) &&
+        REQUIRE(json_is_object(answer) && (!error || !strstr(error, "out of memory")) &&
                 (!error || !strstr(error, "internal error")));
         is_served = !error;
         json_decref(answer);

@@ -44,9 +44,12 @@ static uint32_t gather(uw_arena *arena, uses *all, const uw_node *node, const ro
 }
 
 static void find_path(follower *f) {
-    const route *step = f->next < f->end ? *f->next : NULL;
-    for (const route *part = step; part; part = part->outer)
+    if (f->next >= f->end)
+        return;
+    const route *part = *f->next;
+    do
         f->path[part->depth] = part;
+    while ((part = part->outer));
 }
 
 /* The child of `part` that holds the next step, if that lies within it. */
