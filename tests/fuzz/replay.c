@@ -14,7 +14,9 @@ enum { SEED_FILES = 6 };
 
 static void check_sandbox(uw_arena *arena) {
     const char *outside = PROJECT_ROOT "/README.md";
-    const char *roundabout = uw_format(arena, "..%s/file", strrchr(getenv("TMPDIR"), '/'));
+    const char *scratch = getenv("TMPDIR");
+    REQUIRE(scratch);
+    const char *roundabout = uw_format(arena, "..%s/file", strrchr(scratch, '/'));
     fuzz_confine(true);
     REQUIRE(open(outside, O_RDONLY) < 0 && errno == EACCES);
     REQUIRE(!fopen(outside, "r") && errno == EACCES);
