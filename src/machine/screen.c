@@ -13,6 +13,19 @@ static bool attends_to_children(const uw_point *point) {
     return false;
 }
 
+/* A skeleton's statements name no units; its threads are all alike. */
+static bool may_start(const uw_node *statement, const uw_unit *unit) {
+    if (statement->unit)
+        return statement->unit == unit;
+    bool names_units = false;
+    UW_EACH (branch, statement->children) {
+        if ((*branch)->unit == unit)
+            return true;
+        names_units |= (*branch)->unit != NULL;
+    }
+    return !names_units;
+}
+
 static bool channels_fit(const uint8_t *bytes, const uw_area *area) {
     UW_EACH (channel, area->channels)
         if (channel->type->capacity && uw_read_u16(bytes + channel->offset) > channel->type->capacity)
@@ -25,9 +38,8 @@ static bool take_place(uw_ancestors *ancestors, const uw_unit *unit) {
     if (!ancestors->count)
         return unit->kind == UW_UNIT_PROCESS;
     struct uw_ancestor *parent = &ancestors->items[ancestors->count - 1];
-    if (unit->kind != UW_UNIT_BRANCH &&
-        uw_edge_action(parent->point->options.items[0].edge)->kind == UW_DO_START)
-        return false; /* A loop over a queue numbers each new thread among the others. */
+    if (!may_start(parent->point->options.items[0].edge->node, unit))
+        return false;
     const uw_unit *around = parent->point->unit;
     ancestors->count -= --parent->children_left == 0;
     while (around && around != unit->outer)
