@@ -96,6 +96,7 @@ typedef struct {
     uw_index index;
     uint32_t first_saved; /* the act at which the store begins: 0, or a landmark that was jumped to */
     bool is_quiet;
+    bool is_mid_step; /* so the machine may not be at `position` */
     uint32_t
         stopped_at; /* the thread that the last stop showed, whose breakpoint here is no news; or UW_NOBODY */
 
@@ -174,6 +175,8 @@ bool uw_play_scheduled(const uw_request *r);
 /* Records and plays a trail of this model, from the start. */
 void uw_record_trail(const uw_request *r, const uw_trail *trail);
 void uw_drop_future(uw_session *s);
+/* Puts the machine back at the position, if an error ended a step half way. */
+void uw_recover_position(uw_session *s);
 /* Sees that the store holds the whole past. */
 void uw_save_whole_past(const uw_request *r);
 void uw_undo_act(const uw_request *r);

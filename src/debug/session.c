@@ -21,6 +21,7 @@ static void begin_job(void *context) {
     s->tracing.diagnostics = s->tracing.scheduler.diagnostics = r->diagnostics;
     s->live.story = (uw_story){.arena = r->scratch, .machine = &s->live.machine};
     s->tracing.story.arena = r->scratch;
+    uw_recover_position(s);
     call->job(r);
 }
 

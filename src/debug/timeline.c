@@ -40,12 +40,14 @@ void uw_record_next(uw_session *s, uw_act act) {
 /* `choice` is the next act's, unless that is an edit. */
 static void play_found(uw_session *s, uw_choice choice) {
     uw_act act = s->acts.items[s->position];
+    s->is_mid_step = true;
     if (s->position == s->index.end)
         uw_play_first_time(s, choice);
     else if (uw_is_edit(act))
         uw_play(&s->live, act);
     else
         uw_play_choice(&s->live, choice);
+    s->is_mid_step = false;
     s->position++;
     s->edition += s->looks_ahead && s->position == s->acts.count;
     s->looks_ahead &= s->position < s->acts.count;
@@ -113,6 +115,14 @@ static void save_past_from(uw_session *s, uint32_t act) {
     uint32_t position = s->position;
     uw_enter_landmark(s, uw_landmark_before(s, act));
     play_quietly(s, position);
+}
+
+void uw_recover_position(uw_session *s) {
+    if (s->is_mid_step && uw_landmark_before(s, s->position)) { /* Without one, no step has begun. */
+        s->live.machine.level = 0;
+        save_past_from(s, s->position);
+    }
+    s->is_mid_step = false;
 }
 
 void uw_save_whole_past(const uw_request *r) {
